@@ -1,0 +1,222 @@
+/*
+ * The back-end table: all that layers and loops may ask of a device.
+ *
+ * Operations are queued in order and return nothing. The first failure is kept in the back end,
+ * GNN_RUN skips all work after it, and the caller looks once a step. Every operation takes any
+ * shape, empty ones too, gives the same bits on any number of threads, and allocates nothing once
+ * it has seen its largest operands. One thread drives a back end, except that a second may call
+ * the host-memory, fence and GNN_COPY_QUEUE operations meanwhile.
+ */
+#ifndef GNN_KERNELS_BACKEND_H
+#define GNN_KERNELS_BACKEND_H
+
+#include "kernels/matrix.h"
+#include "lib/env.h"
+
+/*
+ * A row's result may depend on its place within a span of this many rows, and on the size of
+ * that span, but on nothing else. Callers that cut work to fit a budget cut at its multiples.
+ */
+#define GNN_ROW_SPAN 3072
+
+/* out = epilogue(sparse · in). Over a transpose it is its own backward pass. */
+struct gnn_aggregate {
+	struct gnn_sparse sparse;
+	bool mean; /* divide each row by its entry count, if it has any */
+	struct gnn_matrix in;
+	struct gnn_matrix out;
+	struct gnn_epilogue epilogue;
+};
+
+/* out = epilogue(in[0] · weights[0] + in[1] · weights[1]); the second term may be absent. */
+struct gnn_product {
+	struct gnn_matrix in[2];
+	struct gnn_matrix weights[2]; /* inputs by outputs, or the reverse when transposed */
+	bool transposed;
+	struct gnn_matrix out;
+	struct gnn_epilogue epilogue;
+};
+
+/* weights[t] += in[t]ᵀ · gradient, and bias += its column sums. Any of the three may be absent. */
+struct gnn_product_gradient {
+	struct gnn_matrix in[2];
+	struct gnn_matrix gradient;
+	struct gnn_matrix weights[2];
+	float *bias;
+};
+
+/* out[e] = the value of entry e after dropout, keyed by its node and its feature column. */
+struct gnn_sparse_dropout {
+	struct gnn_sparse sparse;
+	bool transposed; /* the nodes are the columns */
+	struct gnn_dropout dropout;
+	float *out; /* indexed as sparse.values is */
+};
+
+enum gnn_loss_kind {
+	GNN_SOFTMAX_LOSS, /* targets: one int32 class a row */
+	GNN_SIGMOID_LOSS, /* targets: a float per column; a row's loss is the mean over columns */
+	GNN_SQUARED_LOSS, /* likewise */
+};
+
+/*
+ * losses[r] = weights[r] times the loss of row r. `gradient` is that of their sum; it has the
+ * index of `logits`, if any, which has no repeats, and only those rows are written.
+ */
+struct gnn_loss {
+	enum gnn_loss_kind kind;
+	struct gnn_matrix logits;
+	const void *targets;
+	const float *weights;
+	float *losses;
+	struct gnn_matrix gradient;
+};
+
+enum gnn_optimizer {
+	GNN_ADAM,
+	GNN_SGD,
+};
+
+/* One step of torch's optimizer, with its default constants. It leaves the gradients zero. */
+struct gnn_update {
+	enum gnn_optimizer optimizer;
+	size_t count;
+	float *values;
+	float *gradients;
+	float *moments[2]; /* Adam's first and second */
+	float learning_rate;
+	float weight_decay;
+	uint64_t step; /* from 1 */
+};
+
+enum gnn_queue {
+	GNN_COMPUTE_QUEUE,
+	GNN_COPY_QUEUE,
+};
+
+struct gnn_backend;
+struct gnn_fence;
+
+struct gnn_memory_ops {
+	/* Contents start undefined. Freeing waits for queued work, and takes NULL. */
+	void *(*alloc)(struct gnn_backend *backend, size_t bytes, struct gnn_error *err);
+	void (*free)(struct gnn_backend *backend, void *memory);
+	uint64_t (*available)(struct gnn_backend *backend);
+
+	/* Host memory that copies can use without blocking. */
+	void *(*alloc_pinned)(struct gnn_backend *backend, size_t bytes, struct gnn_error *err);
+	void (*free_pinned)(struct gnn_backend *backend, void *memory);
+
+	/* Pinned memory is in use until a later fence is reached; other memory, until the return. */
+	void (*upload)(struct gnn_backend *backend, enum gnn_queue queue, void *device,
+		       const void *host, size_t bytes);
+	void (*download)(struct gnn_backend *backend, void *host, const void *device, size_t bytes);
+	void (*zero)(struct gnn_backend *backend, void *device, size_t bytes);
+
+	/* A fence marks a point in one queue, for the other queue or the host to wait for. */
+	struct gnn_fence *(*fence_new)(struct gnn_backend *backend, struct gnn_error *err);
+	void (*fence_free)(struct gnn_backend *backend, struct gnn_fence *fence);
+	void (*fence_mark)(struct gnn_backend *backend, enum gnn_queue queue,
+			   struct gnn_fence *fence);
+	void (*fence_order)(struct gnn_backend *backend, enum gnn_queue queue,
+			    struct gnn_fence *fence);
+	void (*fence_wait)(struct gnn_backend *backend, struct gnn_fence *fence);
+
+	/* Waits for both queues. */
+	void (*wait)(struct gnn_backend *backend);
+};
+
+struct gnn_core_ops {
+	void (*aggregate)(struct gnn_backend *backend, const struct gnn_aggregate *job);
+	void (*product)(struct gnn_backend *backend, const struct gnn_product *job);
+	void (*product_gradient)(struct gnn_backend *backend,
+				 const struct gnn_product_gradient *job);
+
+	/* out = epilogue(in), in place or not: also a gather, a copy or a sum. */
+	void (*map)(struct gnn_backend *backend, const struct gnn_matrix *in,
+		    const struct gnn_matrix *out, const struct gnn_epilogue *epilogue);
+
+	/* *sum += the sum of a ∘ b. */
+	void (*dot)(struct gnn_backend *backend, const struct gnn_matrix *a,
+		    const struct gnn_matrix *b, float *sum);
+	void (*sparse_dropout)(struct gnn_backend *backend, const struct gnn_sparse_dropout *job);
+	void (*loss)(struct gnn_backend *backend, const struct gnn_loss *job);
+	void (*update)(struct gnn_backend *backend, const struct gnn_update *job);
+};
+
+struct gnn_backend {
+	const struct gnn_memory_ops *memory;
+	const struct gnn_core_ops *core;
+	const struct gnn_attention_ops *attention; /* kernels/attention.h */
+	const struct gnn_maximum_ops *maximum;     /* kernels/maximum.h */
+	const struct gnn_norm_ops *norm;           /* kernels/norm.h */
+	const struct gnn_spline_ops *spline;       /* kernels/spline.h */
+	void (*close)(struct gnn_backend *backend);
+
+	char name[128];   /* "cpu (avx2, 2 threads)" */
+	bool host_memory; /* device memory is the host's, so nothing needs copying */
+	int failed;       /* use the functions below */
+	struct gnn_error error;
+};
+
+static inline bool gnn_backend_failed(const struct gnn_backend *backend)
+{
+	return __atomic_load_n(&backend->failed, __ATOMIC_ACQUIRE) != 0;
+}
+
+/* Keeps the first error. `failed` is 1 while the error is being written, and then 2. */
+static inline void gnn_backend_fail(struct gnn_backend *backend, const struct gnn_error *err)
+{
+	if (!__sync_bool_compare_and_swap(&backend->failed, 0, 1))
+		return;
+	backend->error = *err;
+	__atomic_store_n(&backend->failed, 2, __ATOMIC_RELEASE);
+}
+
+static inline int gnn_backend_status(const struct gnn_backend *backend, struct gnn_error *err)
+{
+	if (!gnn_backend_failed(backend))
+		return 0;
+	while (__atomic_load_n(&backend->failed, __ATOMIC_ACQUIRE) != 2)
+		continue;
+	*err = backend->error;
+	return -1;
+}
+
+/* GNN_RUN(backend, core->product, &job) */
+#define GNN_RUN(backend, op, ...)                                                                  \
+	(gnn_backend_failed(backend) ? (void)0 : (backend)->op(backend, __VA_ARGS__))
+
+enum gnn_device {
+	GNN_DEVICE_AUTO,
+	GNN_DEVICE_CPU,
+	GNN_DEVICE_CUDA,
+};
+
+/* What the inputs of dense products may be rounded to. Sums are always float32. */
+enum gnn_precision {
+	GNN_PRECISION_F32,
+	GNN_PRECISION_TF32,
+	GNN_PRECISION_BF16,
+};
+
+enum gnn_kernels {
+	GNN_KERNELS_AUTO,
+	GNN_KERNELS_CSR,
+	GNN_KERNELS_CUSPARSE,
+};
+
+struct gnn_backend_options {
+	enum gnn_device device;
+	unsigned ordinal;       /* cuda:N */
+	uint64_t device_memory; /* a ceiling on a GPU's allocations; 0 for what is free */
+	enum gnn_precision precision;
+	enum gnn_kernels kernels;
+};
+
+/* With GNN_DEVICE_AUTO, notes which device it took and, if not a GPU, why. */
+struct gnn_backend *gnn_backend_open(const struct gnn_backend_options *options,
+				     const struct gnn_env *env, struct gnn_error *err);
+void gnn_backend_close(struct gnn_backend *backend);
+
+#endif

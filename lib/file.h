@@ -1,0 +1,58 @@
+/* Whole reads and writes, outputs that appear whole or not at all, and scratch files. */
+#ifndef GNN_LIB_FILE_H
+#define GNN_LIB_FILE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "lib/env.h"
+
+/* `name` is for messages. gnn_read returns the count read, short only at the end, or -1. */
+int64_t gnn_read(int fd, void *data, size_t bytes, const char *name, struct gnn_error *err);
+int gnn_write(int fd, const void *data, size_t bytes, const char *name, struct gnn_error *err);
+int gnn_read_at(int fd, void *data, size_t bytes, uint64_t offset, const char *name,
+		struct gnn_error *err);
+int gnn_write_at(int fd, const void *data, size_t bytes, uint64_t offset, const char *name,
+		 struct gnn_error *err);
+
+/* The directory that holds `path`; the caller frees it with gnn_free. */
+char *gnn_path_parent(const char *path, struct gnn_error *err);
+bool gnn_path_same(const char *a, const char *b);
+int gnn_sync_directory(const char *path, struct gnn_error *err);
+
+/*
+ * A file that takes its name on commit, after an fsync; closing it sooner leaves nothing.
+ * "-" is stdout, and a device or a pipe is written directly.
+ */
+struct gnn_output {
+	int fd;
+	char *path;
+	char *temporary;
+	bool direct;
+};
+
+struct gnn_output *gnn_output_open(const char *path, struct gnn_error *err);
+int gnn_output_commit(struct gnn_output *output, struct gnn_error *err);
+void gnn_output_close(struct gnn_output *output);
+
+/* Files, or directories of files, that gnn_temporary_remove_all deletes when a signal comes. */
+int gnn_temporary_add(const char *path, struct gnn_error *err);
+void gnn_temporary_forget(const char *path);
+void gnn_temporary_remove(const char *path);
+void gnn_temporary_remove_all(void);
+
+/* A nameless file under --scratch, gone after even kill -9. Its size counts to the limit. */
+struct gnn_scratch;
+
+void gnn_scratch_set_limit(uint64_t bytes);
+uint64_t gnn_scratch_available(const struct gnn_env *env);
+struct gnn_scratch *gnn_scratch_open(const struct gnn_env *env, struct gnn_error *err);
+void gnn_scratch_close(struct gnn_scratch *scratch);
+
+/* Threads may read and write distinct ranges at once. */
+int gnn_scratch_write(struct gnn_scratch *scratch, const void *data, size_t bytes, uint64_t offset,
+		      struct gnn_error *err);
+int gnn_scratch_read(struct gnn_scratch *scratch, void *data, size_t bytes, uint64_t offset,
+		     struct gnn_error *err);
+
+#endif

@@ -1,0 +1,25 @@
+/* Tables on a stdio stream: TSV with tabs and line breaks escaped, or CSV for spreadsheets. */
+#ifndef GNN_TOOLS_TABLE_H
+#define GNN_TOOLS_TABLE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "lib/error.h"
+
+struct table {
+	FILE *file;
+	bool csv;
+	bool in_row;
+};
+
+void table_text(struct table *table, const char *text, size_t bytes);
+void table_string(struct table *table, const char *text);
+void table_number(struct table *table, const char *format, ...) GNN_PRINTF(2);
+void table_end_row(struct table *table);
+
+/* A quoted JSON string; a JSON number, or null for one that is not finite. */
+void json_string(FILE *file, const char *text);
+void json_number(FILE *file, double value);
+
+#endif

@@ -1,0 +1,50 @@
+/* The shape of a model: all that is needed, beside its weights, to build it again. */
+#ifndef GNN_TRAINER_SETTINGS_H
+#define GNN_TRAINER_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define GNN_MAX_DIMENSIONS 3
+
+enum gnn_reduction {
+	GNN_REDUCE_DEFAULT,
+	GNN_REDUCE_MEAN,
+	GNN_REDUCE_SUM,
+	GNN_REDUCE_MAX,
+};
+
+enum gnn_norm_kind {
+	GNN_NORM_NONE,
+	GNN_NORM_LAYER,
+	GNN_NORM_BATCH,
+};
+
+enum gnn_pseudo {
+	GNN_PSEUDO_DEGREE,
+	GNN_PSEUDO_CARTESIAN,
+	GNN_PSEUDO_POLAR,
+	GNN_PSEUDO_GIVEN,
+};
+
+struct gnn_settings {
+	char model[16];
+	uint32_t layers;
+	uint32_t in_width;
+	uint32_t hidden; /* gat: of one head */
+	uint32_t out_width;
+	uint32_t heads;
+	enum gnn_reduction reduction;
+	enum gnn_norm_kind norm;
+	bool skip;
+	bool weighted;
+
+	enum gnn_pseudo pseudo;
+	uint32_t dimensions;
+	uint32_t spline_degree;
+	uint32_t kernel_size[GNN_MAX_DIMENSIONS];
+	bool closed[GNN_MAX_DIMENSIONS];
+	float pseudo_scale; /* the training graph's largest degree, offset or length */
+};
+
+#endif
