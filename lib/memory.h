@@ -21,9 +21,6 @@ void gnn_memory_set_limit(uint64_t bytes, unsigned thread_count);
 uint64_t gnn_memory_limit(void);
 uint64_t gnn_memory_available(void);
 
-/* Most of what the machine, or the cgroup, has free. */
-uint64_t gnn_memory_default_limit(void);
-
 /* Fails, naming `purpose` and the --memory that would do, unless `bytes` more would fit. */
 int gnn_memory_require(uint64_t bytes, const char *purpose, struct gnn_error *err);
 

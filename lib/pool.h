@@ -15,7 +15,7 @@ struct gnn_pool;
 typedef void gnn_task(void *context, size_t index, unsigned worker);
 typedef int gnn_fallible_task(void *context, size_t index, unsigned worker, struct gnn_error *err);
 
-/* The caller counts as one of the threads. */
+/* The caller counts as one of the threads. NULL serves as a pool of one. */
 struct gnn_pool *gnn_pool_new(unsigned thread_count, struct gnn_error *err);
 void gnn_pool_free(struct gnn_pool *pool);
 unsigned gnn_pool_size(const struct gnn_pool *pool);
@@ -26,8 +26,5 @@ void gnn_pool_for(struct gnn_pool *pool, size_t count, gnn_task *task, void *con
 /* Likewise, but stops early, with the error of the lowest index that fails. */
 int gnn_pool_try(struct gnn_pool *pool, size_t count, gnn_fallible_task *task, void *context,
 		 struct gnn_error *err);
-
-/* The CPUs that the process may use, by its affinity and its cgroup's quota. */
-unsigned gnn_cpu_count(void);
 
 #endif

@@ -78,6 +78,9 @@ int cli_check_stdin(const char *operand, struct gnn_error *err);
 /* Fails if binary output to `path` ("-" is stdout) would reach a terminal. */
 int cli_check_binary_output(const char *path, struct gnn_error *err);
 
+/* Fails if stdout could not be written. A closed pipe then ends the command as SIGPIPE does. */
+int cli_flush(struct gnn_error *err);
+
 /* Takes the progress line off the terminal, before results are printed there. */
 void cli_clear_progress(void);
 

@@ -1,0 +1,13 @@
+/* What the machine, and the cgroups above this process, allow it. */
+#ifndef GNN_LIB_MACHINE_H
+#define GNN_LIB_MACHINE_H
+
+#include <stdint.h>
+
+/* The CPUs that the process may use, by its affinity and its cgroup's quota. */
+unsigned gnn_cpu_count(void);
+
+/* Memory that could be had without swapping, counting the page cache as free. */
+uint64_t gnn_free_memory(void);
+
+#endif
