@@ -1,0 +1,1 @@
+libkernels_a_SOURCES += kernels/maximum.h kernels/norm.h
