@@ -1,7 +1,17 @@
+# Every test speaks TAP. The fragments add C programs to unit_tests and scripts to script_tests.
 check_PROGRAMS += $(unit_tests)
 TESTS = $(unit_tests) $(script_tests)
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
+SH_LOG_COMPILER = $(SHELL)
 AM_TESTS_ENVIRONMENT = GNN_BUILD_DIR='$(abs_top_builddir)'; export GNN_BUILD_DIR;
 EXTRA_DIST += $(script_tests) t/lib.sh t/tap.h
+
+# make lint [FILES='lib/pool.c man/gnn-gen.1'], with paths from the top of the source tree.
+lint: config.h
+	@TIDY_FLAGS='-std=c11 -DHAVE_CONFIG_H -I$(abs_top_builddir) $(AM_CPPFLAGS) $(CPPFLAGS)' \
+		$(top_srcdir)/.ci/lint $(FILES)
+
+.PHONY: lint
+EXTRA_DIST += .ci/lint .clang-format .clang-tidy .mypy.ini .ruff.toml .shellcheckrc
