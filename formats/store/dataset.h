@@ -10,6 +10,9 @@
 #include "lib/env.h"
 #include "lib/types.h"
 
+/* How every manifest begins. */
+#define GNN_MANIFEST_MAGIC "gnnmill-manifest "
+
 /* An offsets array has a row per node and one more, and counts from the start of the dataset. */
 enum gnn_array {
 	GNN_EDGE_OFFSETS,    /* u64, by destination */
@@ -46,7 +49,10 @@ struct gnn_contents {
 
 struct gnn_dataset;
 
-/* Opens a directory or a saved manifest; NULL or "-" reads a manifest from stdin. */
+/*
+ * Opens a directory or a saved manifest; NULL or "-" reads a manifest from stdin. The memory for
+ * decoding is set aside here, so reading takes no more of the budget.
+ */
 struct gnn_dataset *gnn_dataset_open(const char *operand, const struct gnn_env *env,
 				     struct gnn_error *err);
 
@@ -57,6 +63,7 @@ void gnn_dataset_close(struct gnn_dataset *dataset);
 
 const struct gnn_contents *gnn_dataset_contents(const struct gnn_dataset *dataset);
 const char *gnn_dataset_path(const struct gnn_dataset *dataset);
+const struct gnn_env *gnn_dataset_env(const struct gnn_dataset *dataset);
 
 /* Identifies the imported contents, wherever they lie and however they are sharded. */
 uint64_t gnn_dataset_digest(const struct gnn_dataset *dataset);

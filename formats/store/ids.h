@@ -1,0 +1,36 @@
+/* Nodes' original ids: as text for output, and back to node numbers for input. */
+#ifndef GNN_FORMATS_STORE_IDS_H
+#define GNN_FORMATS_STORE_IDS_H
+
+#include "formats/store/dataset.h"
+
+/* UTF-8, with no terminator. */
+struct gnn_id_text {
+	const char *text;
+	size_t bytes;
+};
+
+enum gnn_id_order {
+	GNN_IDS_ASCENDING, /* holds a small window; a step back is right, but slow */
+	GNN_IDS_ANY_ORDER, /* holds all, in memory if they fit and else in scratch space */
+};
+
+/* For one thread at a time. */
+struct gnn_id_reader;
+
+struct gnn_id_reader *gnn_id_reader_open(struct gnn_dataset *dataset, enum gnn_id_order order,
+					 struct gnn_error *err);
+void gnn_id_reader_close(struct gnn_id_reader *reader);
+
+/* The text lasts until the next call. */
+int gnn_id_reader_get(struct gnn_id_reader *reader, uint32_t node, struct gnn_id_text *id,
+		      struct gnn_error *err);
+
+/*
+ * Finds the node of each id, or GNN_NO_NODE, in one pass over the dataset's ids and with 16 bytes
+ * an id. Where the dataset's ids are whole numbers, "007" and "7.0" find 7.
+ */
+int gnn_ids_find(struct gnn_dataset *dataset, const struct gnn_id_text *ids, uint32_t count,
+		 uint32_t *nodes, struct gnn_error *err);
+
+#endif
