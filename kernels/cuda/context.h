@@ -1,0 +1,62 @@
+/* The state of one GPU, and the host services that its operations share. */
+#ifndef GNN_KERNELS_CUDA_CONTEXT_H
+#define GNN_KERNELS_CUDA_CONTEXT_H
+
+#include <cuda_runtime_api.h>
+#include <pthread.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "kernels/cuda/module.h"
+
+/* Buffers that last for one operation. Operations that call each other use different ones. */
+enum gnn_scratch_use {
+	GNN_SCRATCH_CALLER, /* never touched by a core operation */
+	GNN_SCRATCH_OPERAND,
+	GNN_SCRATCH_RESULT,
+	GNN_SCRATCH_PARTIALS,
+	GNN_SCRATCH_USES,
+};
+
+struct gnn_cuda_buffer {
+	void *memory;
+	size_t bytes;
+};
+
+struct gnn_cuda {
+	struct gnn_backend backend;
+	struct gnn_backend_options options;
+	struct gnn_cuda_budget budget;
+	cudaStream_t streams[2]; /* by enum gnn_queue */
+	struct cublasContext *blas;
+	struct cusparseContext *sparse; /* only with GNN_KERNELS_CUSPARSE */
+	void *blas_workspace;
+	struct gnn_cuda_buffer scratch[GNN_SCRATCH_USES];
+
+	pthread_mutex_t lock; /* over the rest */
+	struct gnn_cuda_allocation *allocations;
+	uint64_t device_bytes;
+};
+
+/* Every operation starts with this, since the current device belongs to the calling thread. */
+struct gnn_cuda *gnn_cuda_enter(struct gnn_backend *backend);
+
+/* Returns whether a call succeeded, and otherwise makes the back end fail. */
+bool gnn_cuda_check(struct gnn_cuda *cuda, cudaError_t status, const char *action);
+void gnn_cuda_fail(struct gnn_cuda *cuda, const char *format, ...) GNN_PRINTF(2);
+
+/*
+ * Device memory for work on the compute queue, aligned to 256 bytes, with undefined contents, and
+ * valid until the next request for the same use. NULL means that the back end has failed.
+ */
+void *gnn_cuda_scratch(struct gnn_cuda *cuda, enum gnn_scratch_use use, size_t bytes);
+
+extern const struct gnn_memory_ops gnn_cuda_memory_ops;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
