@@ -1,0 +1,73 @@
+/*
+ * Fused attention over a block's edges. Each head gives a target the mean of its sources' values,
+ * weighted by the softmax of their scores, or 0 if it has no sources. Scores are computed from the
+ * rows while these are at hand, and again in the backward pass, so nothing is stored per edge.
+ */
+#ifndef GNN_KERNELS_ATTENTION_H
+#define GNN_KERNELS_ATTENTION_H
+
+#include "kernels/backend.h"
+
+#define GNN_LEAKY_SLOPE 0.2F
+#define GNN_LEAST_LENGTH 1e-12F /* a cosine divides by no less */
+
+/* The score of the edge j → i, from one head's values v. */
+enum gnn_score {
+	GNN_ADDITIVE_SCORE, /* LeakyReLU(source_key · v_j + target_key · v_i) */
+	GNN_COSINE_SCORE,   /* *sharpness · cos(v_j, v_i); there is one head */
+};
+
+/* What the passes remember of one target and head. */
+struct gnn_softmax {
+	float target_term; /* target_key · v_i, or 1 / |v_i| */
+	float log_sum;     /* of the exponentials of the scores */
+	float mean_pull;   /* the weighted mean of gradient_i · v_j, from backward_targets */
+};
+
+#define GNN_SOFTMAX_FLOATS ((uint32_t)(sizeof(struct gnn_softmax) / sizeof(float)))
+
+/*
+ * `values` and `out` have `width` columns a head. Where one has only `width` in all, the heads
+ * share the values, or their results are summed.
+ */
+struct gnn_attention {
+	enum gnn_score score;
+	uint32_t heads;
+	uint32_t width;
+	struct gnn_sparse edges;  /* their values are ignored */
+	struct gnn_matrix values; /* a row per source; may have an index */
+	uint32_t first_target;    /* target r is source first_target + r */
+	const float *source_key;  /* heads by width, as is target_key */
+	const float *target_key;
+	const float *sharpness;
+	float gain;                  /* multiplies the results */
+	struct gnn_softmax *softmax; /* targets by heads; NULL if no backward pass follows */
+	struct gnn_matrix out;
+	struct gnn_epilogue epilogue;
+};
+
+struct gnn_attention_gradient {
+	struct gnn_attention forward; /* its `out` and epilogue are not used */
+	struct gnn_matrix gradient;   /* of forward.out, before its epilogue */
+	float *source_key_gradient;   /* these three accumulate */
+	float *target_key_gradient;
+	float *sharpness_gradient;
+	struct gnn_matrix values_gradient; /* absent if backward_sources will not follow */
+	struct gnn_sparse transposed;
+	struct gnn_epilogue epilogue; /* for values_gradient; it has no addend */
+};
+
+struct gnn_attention_ops {
+	void (*forward)(struct gnn_backend *backend, const struct gnn_attention *job);
+
+	/* The parameters' gradients, and the part of values_gradient that rows owe to being targets.
+	 * It may be run on one range of targets after another. */
+	void (*backward_targets)(struct gnn_backend *backend,
+				 const struct gnn_attention_gradient *job);
+
+	/* Completes values_gradient, over the transpose. It needs first_target to be 0. */
+	void (*backward_sources)(struct gnn_backend *backend,
+				 const struct gnn_attention_gradient *job);
+};
+
+#endif
