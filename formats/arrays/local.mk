@@ -1,0 +1,8 @@
+libformats_a_SOURCES += \
+	formats/source/archive.c \
+	formats/source/codec.c formats/source/codec.h \
+	formats/source/decoder.c \
+	formats/source/file.c \
+	formats/source/layer.h \
+	formats/source/members.c \
+	formats/source/source.c formats/source/source.h

@@ -30,8 +30,9 @@ void gnn_source_close(struct gnn_source *source);
 
 /* For messages: "edges.txt.gz", "stdin", "cora.tgz/cora/cora.cites". */
 const char *gnn_source_name(const struct gnn_source *source);
+const struct gnn_env *gnn_source_env(const struct gnn_source *source);
 
-/* The first bytes, however much has been read since: GNN_SOURCE_PEEK_BYTES, or all there are. */
+/* The first GNN_SOURCE_PEEK_BYTES, or all there are, and a NUL. Reading does not change them. */
 const unsigned char *gnn_source_peek(const struct gnn_source *source, size_t *bytes);
 bool gnn_source_starts_with(const struct gnn_source *source, const void *magic, size_t bytes);
 
