@@ -6,3 +6,9 @@ libformats_a_SOURCES += \
 	formats/source/layer.h \
 	formats/source/members.c \
 	formats/source/source.c formats/source/source.h
+
+libformats_a_SOURCES += \
+	formats/arrays/npy.c formats/arrays/npy.h formats/arrays/npy_parts.h \
+	formats/arrays/npy_header.c \
+	formats/arrays/npy_values.c \
+	formats/arrays/npz.c
