@@ -1,5 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS) $(BLAS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 ARFLAGS = cr
 
@@ -7,7 +7,7 @@ ARFLAGS = cr
 # what it uses.
 AM_LDFLAGS = -Wl,--as-needed
 noinst_LIBRARIES = libtools.a libtrainer.a libformats.a libkernels.a libgnn.a
-LDADD = libtools.a libtrainer.a libformats.a libkernels.a libgnn.a $(DEPS_LIBS) $(BLAS_LIBS)
+LDADD = libtools.a libtrainer.a libformats.a libkernels.a libgnn.a $(DEPS_LIBS)
 
 libgnn_a_SOURCES =
 libkernels_a_SOURCES =

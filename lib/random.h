@@ -68,6 +68,8 @@ GNN_INLINE double gnn_random_unit(uint64_t bits)
 }
 
 /* Dropout keeps a value by its node's row key and its column. */
+#define GNN_DROPOUT_STRIDE 0x9e3779b9U
+
 GNN_INLINE uint32_t gnn_dropout_threshold(float rate)
 {
 	return (uint32_t)((double)rate * 4294967296.0);
@@ -80,7 +82,7 @@ GNN_INLINE uint32_t gnn_dropout_row_key(uint64_t key, uint32_t node)
 
 GNN_INLINE bool gnn_dropout_keeps(uint32_t row_key, uint32_t column, uint32_t threshold)
 {
-	return gnn_mix32(row_key + column * 0x9e3779b9U) >= threshold;
+	return gnn_mix32(row_key + column * GNN_DROPOUT_STRIDE) >= threshold;
 }
 
 #endif

@@ -24,7 +24,7 @@ static inline uint32_t gnn_dropout_key_of(const struct gnn_dropout *dropout, uin
 /* gnn_dropout_keeps, in each lane. */
 GNN_FORCE_INLINE vec_mask vec_dropout_keeps(vec_bits row_keys, vec_bits columns, uint32_t threshold)
 {
-	vec_bits x = row_keys + columns * 0x9e3779b9U;
+	vec_bits x = row_keys + columns * GNN_DROPOUT_STRIDE;
 
 	x = (x ^ (x >> 16)) * 0x7feb352dU;
 	x = (x ^ (x >> 15)) * 0x846ca68bU;

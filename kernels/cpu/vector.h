@@ -28,7 +28,7 @@
 
 /* For code that must be specialised to its constant arguments, or stay in registers. */
 #define GNN_FORCE_INLINE static inline __attribute__((always_inline))
-#define GNN_UNROLL _Pragma("GCC unroll 16")
+#define GNN_UNROLL _Pragma("GCC unroll 32")
 
 typedef float vec __attribute__((vector_size(4 * GNN_LANES)));
 typedef int32_t vec_mask __attribute__((vector_size(4 * GNN_LANES)));
@@ -81,6 +81,27 @@ GNN_FORCE_INLINE vec vec_load_part(const float *from, size_t left)
 #endif
 }
 
+GNN_FORCE_INLINE vec_bits vec_load_bits(const uint32_t *from, size_t left)
+{
+	vec_bits bits = { 0 };
+
+	if (__builtin_expect(left >= GNN_LANES, 1))
+		return (vec_bits) * (const vec_unaligned *)from;
+	for (size_t lane = 0; lane < left; lane++)
+		bits[lane] = from[lane];
+	return bits;
+}
+
+GNN_FORCE_INLINE vec vec_gather(const float *table, vec_bits indices)
+{
+	vec values = { 0 };
+
+	GNN_UNROLL
+	for (int lane = 0; lane < GNN_LANES; lane++)
+		values[lane] = table[indices[lane]];
+	return values;
+}
+
 /* Stores no more than `left` floats. */
 GNN_FORCE_INLINE void vec_store_part(float *to, vec value, size_t left)
 {
@@ -91,7 +112,19 @@ GNN_FORCE_INLINE void vec_store_part(float *to, vec value, size_t left)
 #if defined(GNN_AVX512)
 	_mm512_mask_storeu_ps(to, (__mmask16)((1U << left) - 1), value);
 #elif defined(GNN_AVX2)
-	_mm256_maskstore_ps(to, (__m256i)(vec_lane_numbers() < (int32_t)left), value);
+	/* A masked store takes some twenty cycles on AMD's processors. */
+	__m128 rest = _mm256_castps256_ps128(value);
+
+	if (left & 4) {
+		_mm_storeu_ps(to, rest);
+		rest = _mm256_extractf128_ps(value, 1);
+	}
+	if (left & 2) {
+		_mm_storeu_si64(to + (left & 4), (__m128i)rest);
+		rest = _mm_movehl_ps(rest, rest);
+	}
+	if (left & 1)
+		to[left - 1] = rest[0];
 #else
 	for (size_t lane = 0; lane < left; lane++)
 		to[lane] = value[lane];
@@ -117,6 +150,20 @@ GNN_FORCE_INLINE vec vec_keep(vec_mask mask, vec value)
 GNN_FORCE_INLINE vec vec_select(vec_mask mask, vec yes, vec no)
 {
 	return (vec)((mask & (vec_mask)yes) | (~mask & (vec_mask)no));
+}
+
+/* A bit for each lane that is not zero. */
+GNN_FORCE_INLINE uint32_t vec_nonzero_bits(vec value)
+{
+#if defined(GNN_AVX512)
+	return _mm512_cmp_ps_mask(value, vec_of(0), _CMP_NEQ_UQ);
+#elif defined(GNN_AVX2)
+	return (uint32_t)_mm256_movemask_ps((vec)(value != 0));
+#else
+	vec_mask bits = (value != 0) & (vec_mask){ 1, 2, 4, 8 };
+
+	return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+#endif
 }
 
 /* Both give `b` if either is NaN. */

@@ -1,0 +1,113 @@
+/*
+ * Sparse times dense. A strip of each row's sum stays in registers while its entries go by, in
+ * their stored order, and the rows that later entries name are prefetched.
+ */
+#include "kernels/cpu/epilogue.h"
+#include "kernels/cpu/kernels.h"
+#include "lib/types.h"
+
+#define STRIP_VECTORS 8
+#define STRIP (STRIP_VECTORS * GNN_LANES)
+#define BLOCK_FLOATS 4096 /* the sums that wait for the epilogue */
+#define PREFETCH_ENTRIES 16
+#define CACHED_FLOATS 65536 /* an input no larger is not worth prefetching */
+
+/* The same columns of a few rows. */
+struct strip {
+	const struct gnn_aggregate *job;
+	struct gnn_matrix in;
+	struct gnn_matrix sums;
+	uint32_t first;
+	uint64_t prefetch_end; /* the entry at which to stop */
+};
+
+GNN_FORCE_INLINE void add_entry(vec *sums, int vectors, float value, const float *row, size_t last)
+{
+	GNN_UNROLL
+	for (int v = 0; v < vectors; v++) {
+		vec part = vec_load_part(row + v * GNN_LANES, v + 1 < vectors ? GNN_LANES : last);
+
+		sums[v] = vec_fma(vec_of(value), part, sums[v]);
+	}
+}
+
+GNN_FORCE_INLINE void sum_rows(const struct strip *strip, int vectors)
+{
+	const struct gnn_sparse sparse = strip->job->sparse;
+	const struct gnn_matrix in = strip->in;
+	const size_t last = in.columns - (vectors - 1) * GNN_LANES;
+	const uint64_t prefetch_end = strip->prefetch_end;
+
+	for (uint32_t i = 0; i < strip->sums.rows; i++) {
+		uint64_t begin = sparse.offsets[strip->first + i];
+		uint64_t end = sparse.offsets[strip->first + i + 1];
+		float scale = strip->job->mean && end > begin ? 1 / (float)(end - begin) : 1;
+		float *out = strip->sums.data + i * strip->sums.stride;
+		vec sums[STRIP_VECTORS] = { 0 };
+
+		for (uint64_t e = begin; e < end; e++) {
+			if (e < prefetch_end)
+				gnn_row_prefetch(
+					gnn_matrix_row(&in, sparse.indices[e + PREFETCH_ENTRIES]),
+					vectors * GNN_LANES);
+			add_entry(sums, vectors, sparse.values ? sparse.values[e] : 1,
+				  gnn_matrix_row(&in, sparse.indices[e]), last);
+		}
+		GNN_UNROLL
+		for (int v = 0; v < vectors; v++)
+			vec_store(out + v * GNN_LANES, sums[v] * scale);
+	}
+}
+
+static void sum_strip(const struct strip *strip)
+{
+	size_t vectors = gnn_divide_up(strip->in.columns, GNN_LANES);
+
+	/* Unrolled, so that each count gets its own code. */
+	GNN_UNROLL
+	for (size_t count = 1; count <= STRIP_VECTORS; count++)
+		if (vectors == count)
+			sum_rows(strip, (int)count);
+}
+
+static uint64_t prefetch_end(const struct gnn_aggregate *job)
+{
+	uint64_t end = job->sparse.offsets[job->sparse.rows];
+
+	if ((uint64_t)job->in.rows * job->in.columns <= CACHED_FLOATS || end < PREFETCH_ENTRIES)
+		return 0;
+	return end - PREFETCH_ENTRIES;
+}
+
+static void aggregate_rows(const void *context, uint32_t first, uint32_t end, float *scratch)
+{
+	const struct gnn_aggregate *job = context;
+	const uint32_t columns = job->out.columns;
+	struct gnn_matrix sums = { scratch, 0, columns, vec_round_up(columns), NULL };
+	const uint32_t block_rows = (uint32_t)gnn_divide_up(BLOCK_FLOATS, sums.stride);
+	struct strip strip = { .job = job, .prefetch_end = prefetch_end(job) };
+
+	for (strip.first = first; strip.first < end; strip.first += sums.rows) {
+		sums.rows = GNN_MIN(block_rows, end - strip.first);
+		for (uint32_t at = 0; at < columns; at += STRIP) {
+			strip.in = gnn_matrix_columns(job->in, at, GNN_MIN(STRIP, columns - at));
+			strip.sums = gnn_matrix_columns(sums, at, strip.in.columns);
+			sum_strip(&strip);
+		}
+		gnn_finish_rows(&job->epilogue, &sums, &job->out, strip.first);
+	}
+}
+
+void GNN_ISA(gnn_cpu_aggregate)(struct gnn_backend *backend, const struct gnn_aggregate *job)
+{
+	size_t width = vec_round_up(job->out.columns);
+	struct gnn_rows_loop loop = {
+		.task = aggregate_rows,
+		.context = job,
+		.rows = width ? job->sparse.rows : 0,
+		.work = (job->sparse.entry_count + job->sparse.rows) * GNN_MAX(width, 16),
+		.scratch_floats = BLOCK_FLOATS + width,
+	};
+
+	gnn_cpu_run(backend, &loop);
+}

@@ -1,0 +1,186 @@
+#include "config.h"
+
+#include "kernels/cpu/cpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/memory.h"
+#include "lib/types.h"
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+/* In floats read. Below this, handing work over costs more than it saves. */
+#define PARALLEL_WORK 65536
+#define TASKS_PER_THREAD 32
+
+struct scratch {
+	float *floats;
+	size_t count;
+};
+
+struct cpu {
+	struct gnn_backend backend;
+	struct gnn_pool *pool;
+	bool bf16;
+	struct scratch shared;
+	struct scratch workers;
+};
+
+struct run {
+	const struct gnn_rows_loop *loop;
+	uint32_t step;
+	float *scratch;
+	size_t scratch_stride;
+};
+
+static const struct {
+	const char *name;
+	void (*install)(struct gnn_backend *backend);
+} isas[GNN_ISA_COUNT] = {
+	{ "portable", gnn_cpu_install_portable },
+#ifdef GNN_X86_KERNELS
+	{ "avx2", gnn_cpu_install_avx2 },
+	{ "avx512", gnn_cpu_install_avx512 },
+#else
+	{ "avx2", NULL },
+	{ "avx512", NULL },
+#endif
+};
+
+#ifdef GNN_X86_KERNELS
+#define HAS(feature) __builtin_cpu_supports(feature)
+#else
+#define HAS(feature) false
+#endif
+
+const char *gnn_isa_name(enum gnn_isa isa)
+{
+	return isas[isa].name;
+}
+
+bool gnn_isa_supported(enum gnn_isa isa)
+{
+	if (isa == GNN_ISA_AVX512)
+		return HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl");
+	if (isa == GNN_ISA_AVX2)
+		return HAS("avx2") && HAS("fma") && HAS("bmi");
+	return true;
+}
+
+static int choose_isa(struct gnn_error *err)
+{
+	const char *wanted = getenv("GNN_CPU_ISA");
+	bool any = !wanted || !*wanted;
+
+	for (int isa = GNN_ISA_COUNT - 1; isa >= 0; isa--)
+		if (gnn_isa_supported(isa) && (any || strcmp(wanted, isas[isa].name) == 0))
+			return isa;
+	return gnn_fail(err,
+			"GNN_CPU_ISA=%s: not among those of portable, avx2 and avx512 that run here; "
+			"unset it",
+			wanted);
+}
+
+static void close_cpu(struct gnn_backend *backend)
+{
+	struct cpu *cpu = (struct cpu *)backend;
+
+	gnn_free(cpu->shared.floats);
+	gnn_free(cpu->workers.floats);
+	gnn_free(cpu);
+}
+
+struct gnn_backend *gnn_cpu_open(const struct gnn_backend_options *options,
+				 const struct gnn_env *env, struct gnn_error *err)
+{
+	int isa = choose_isa(err);
+	unsigned threads = gnn_pool_size(env->pool);
+	struct cpu *cpu = isa < 0 ? NULL : gnn_alloc(1, sizeof(*cpu), err);
+
+	if (!cpu)
+		return NULL;
+	cpu->pool = env->pool;
+	cpu->bf16 = options->precision == GNN_PRECISION_BF16 && isa == GNN_ISA_AVX512 &&
+		    HAS("avx512bf16");
+	cpu->backend.memory = &gnn_cpu_memory_ops;
+	cpu->backend.close = close_cpu;
+	cpu->backend.host_memory = true;
+	isas[isa].install(&cpu->backend);
+	snprintf(cpu->backend.name, sizeof(cpu->backend.name), "cpu (%s%s, %u thread%s)",
+		 isas[isa].name, cpu->bf16 ? ", bf16" : "", threads, threads == 1 ? "" : "s");
+	return &cpu->backend;
+}
+
+bool gnn_cpu_uses_bf16(const struct gnn_backend *backend)
+{
+	return ((const struct cpu *)backend)->bf16;
+}
+
+/* The contents are not kept, so the old block goes first and the two never count together. */
+static float *reserve(struct gnn_backend *backend, struct scratch *scratch, size_t count)
+{
+	struct gnn_error err;
+
+	if (scratch->floats && count <= scratch->count)
+		return scratch->floats;
+	gnn_free(scratch->floats);
+	scratch->count = count + count / 8;
+	scratch->floats = gnn_alloc(scratch->count, sizeof(float), &err);
+	if (!scratch->floats)
+		gnn_backend_fail(backend, &err);
+	return scratch->floats;
+}
+
+float *gnn_cpu_shared_scratch(struct gnn_backend *backend, size_t floats)
+{
+	return reserve(backend, &((struct cpu *)backend)->shared, floats);
+}
+
+/*
+ * Arithmetic on subnormal numbers can be a hundred times slower, and gradients and Adam's
+ * moments decay into them, so kernels take them as zero.
+ */
+static void run_task(void *context, size_t index, unsigned worker)
+{
+	const struct run *run = context;
+	const struct gnn_rows_loop *loop = run->loop;
+	uint32_t first = (uint32_t)(index * run->step);
+	uint32_t count = GNN_MIN(run->step, loop->rows - first);
+#ifdef __SSE__
+	const unsigned flush_subnormals = 0x8040;
+	unsigned mode = _mm_getcsr();
+
+	_mm_setcsr(mode | flush_subnormals);
+#endif
+	loop->task(loop->context, first, first + count, run->scratch + worker * run->scratch_stride);
+#ifdef __SSE__
+	_mm_setcsr(mode);
+#endif
+}
+
+static uint32_t open_step(const struct gnn_rows_loop *loop, unsigned threads)
+{
+	uint64_t tasks = GNN_MIN(loop->work / (PARALLEL_WORK / 2), threads * TASKS_PER_THREAD);
+
+	return (uint32_t)gnn_divide_up(loop->rows, threads > 1 ? tasks : 1);
+}
+
+void gnn_cpu_run(struct gnn_backend *backend, const struct gnn_rows_loop *loop)
+{
+	struct cpu *cpu = (struct cpu *)backend;
+	struct gnn_pool *pool = loop->work >= PARALLEL_WORK ? cpu->pool : NULL;
+	unsigned threads = gnn_pool_size(pool);
+	struct run run = { .loop = loop };
+
+	if (loop->rows == 0)
+		return;
+	run.step = loop->step ? loop->step : open_step(loop, threads);
+	run.scratch_stride = gnn_round_up(loop->scratch_floats, 32);
+	run.scratch = reserve(backend, &cpu->workers, run.scratch_stride * threads);
+	if (run.scratch)
+		gnn_pool_for(pool, gnn_divide_up(loop->rows, run.step), run_task, &run);
+}

@@ -1,0 +1,17 @@
+#include "kernels/cpu/kernels.h"
+
+static const struct gnn_core_ops core_ops = {
+	.aggregate = GNN_ISA(gnn_cpu_aggregate),
+	.product = GNN_ISA(gnn_cpu_product),
+	.product_gradient = GNN_ISA(gnn_cpu_product_gradient),
+	.map = GNN_ISA(gnn_cpu_map),
+	.dot = GNN_ISA(gnn_cpu_dot),
+	.sparse_dropout = GNN_ISA(gnn_cpu_sparse_dropout),
+	.loss = GNN_ISA(gnn_cpu_loss),
+	.update = GNN_ISA(gnn_cpu_update),
+};
+
+void GNN_ISA(gnn_cpu_install)(struct gnn_backend *backend)
+{
+	backend->core = &core_ops;
+}

@@ -1,0 +1,18 @@
+#ifndef GNN_T_KERNELS_CASES_H
+#define GNN_T_KERNELS_CASES_H
+
+#include "t/kernels/rig.h"
+
+void case_memory(struct rig *rig);
+void case_aggregate(struct rig *rig);
+void case_map(struct rig *rig);
+void case_dot(struct rig *rig);
+void case_sparse_dropout(struct rig *rig);
+void case_product(struct rig *rig);
+void case_product_spans(struct rig *rig);
+void case_product_gradient(struct rig *rig);
+void case_loss(struct rig *rig);
+void case_update(struct rig *rig);
+void case_not_a_number(struct rig *rig);
+
+#endif
