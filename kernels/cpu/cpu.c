@@ -79,10 +79,11 @@ static int choose_isa(struct gnn_error *err)
 	for (int isa = GNN_ISA_COUNT - 1; isa >= 0; isa--)
 		if (gnn_isa_supported(isa) && (any || strcmp(wanted, isas[isa].name) == 0))
 			return isa;
-	return gnn_fail(err,
-			"GNN_CPU_ISA=%s: not among those of portable, avx2 and avx512 that run here; "
-			"unset it",
-			wanted);
+	return gnn_fail(
+		err,
+		"GNN_CPU_ISA=%s: not among those of portable, avx2 and avx512 that run here; "
+		"unset it",
+		wanted);
 }
 
 static void close_cpu(struct gnn_backend *backend)
@@ -156,7 +157,8 @@ static void run_task(void *context, size_t index, unsigned worker)
 
 	_mm_setcsr(mode | flush_subnormals);
 #endif
-	loop->task(loop->context, first, first + count, run->scratch + worker * run->scratch_stride);
+	loop->task(loop->context, first, first + count,
+		   run->scratch + worker * run->scratch_stride);
 #ifdef __SSE__
 	_mm_setcsr(mode);
 #endif

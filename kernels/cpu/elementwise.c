@@ -125,8 +125,9 @@ static void thin_rows(const void *context, uint32_t first, uint32_t end, float *
 			vec values = job.sparse.values
 					     ? vec_load_part(job.sparse.values + e, limit - e)
 					     : vec_of(1);
-			vec_bits keys =
-				job.transposed ? (vec_bits)vec_gather(thinning->keys, indices) : own;
+			vec_bits keys = job.transposed
+						? (vec_bits)vec_gather(thinning->keys, indices)
+						: own;
 			vec_mask keeps =
 				vec_dropout_keeps(keys, job.transposed ? own : indices, threshold);
 

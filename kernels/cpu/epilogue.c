@@ -31,8 +31,9 @@ struct rows {
 /* Near 0, where e^x - 1 cancels, ELU takes the series instead. */
 GNN_FORCE_INLINE vec elu(vec x)
 {
-	vec series = vec_fma(x * x, vec_fma(x, vec_fma(x, vec_of(1 / 24.0F), vec_of(1 / 6.0F)),
-					    vec_of(0.5F)), x);
+	vec series = vec_fma(
+		x * x, vec_fma(x, vec_fma(x, vec_of(1 / 24.0F), vec_of(1 / 6.0F)), vec_of(0.5F)),
+		x);
 
 	return vec_select(x > 0, x, vec_select(x > -0.0625F, series, vec_exp(x) - 1));
 }
@@ -75,7 +76,8 @@ GNN_FORCE_INLINE void finish_vector(struct variant variant, const struct row *ro
 		vec_bits keys = (vec_bits){ 0 } + (row->key + (uint32_t)at * GNN_DROPOUT_STRIDE);
 
 		value = vec_keep(
-			vec_dropout_keeps(keys, (vec_bits)vec_lane_numbers(), row->threshold), value);
+			vec_dropout_keeps(keys, (vec_bits)vec_lane_numbers(), row->threshold),
+			value);
 	}
 	vec_store_part(row->out + at, value, left);
 }

@@ -22,6 +22,7 @@ libavx512_a_CFLAGS = $(cpu_kernel_flags) -DGNN_AVX512 -mfma -mbmi -mavx512f -mav
 	-mavx512vl
 libkernels_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
+libkernels_a_DEPENDENCIES = $(libkernels_a_LIBADD)
 
 # One list of cases serves every back end.
 check_LIBRARIES = libcases.a

@@ -254,7 +254,8 @@ static inline float gnn_row_dot(const float *a, const float *b, size_t count)
 	vec sum = { 0 };
 
 	for (size_t i = 0; i < count; i += GNN_LANES)
-		sum = vec_fma(vec_load_part(a + i, count - i), vec_load_part(b + i, count - i), sum);
+		sum = vec_fma(vec_load_part(a + i, count - i), vec_load_part(b + i, count - i),
+			      sum);
 	return vec_sum(sum);
 }
 

@@ -63,8 +63,8 @@ static struct view view_of(struct rig *rig, const struct gnn_matrix *matrix, boo
 	return (struct view){ values, matrix->columns, 1 };
 }
 
-static void add_product(double *sums, const struct gnn_matrix *shape, uint32_t depth,
-			struct view a, struct view b)
+static void add_product(double *sums, const struct gnn_matrix *shape, uint32_t depth, struct view a,
+			struct view b)
 {
 	for (size_t r = 0; r < shape->rows; r++)
 		for (size_t k = 0; k < depth; k++)
@@ -111,7 +111,8 @@ void case_product(struct rig *rig)
 
 		struct gnn_product job = make_product(rig, &shapes[trial], trial);
 		struct gnn_product device = device_product(rig, job);
-		double *want = rig_alloc(rig, (size_t)job.out.rows * job.out.columns, sizeof(*want));
+		double *want =
+			rig_alloc(rig, (size_t)job.out.rows * job.out.columns, sizeof(*want));
 
 		GNN_RUN(rig->backend, core->product, &device);
 		for (int term = 0; term < 2; term++)
@@ -125,8 +126,9 @@ void case_product(struct rig *rig)
 
 void case_product_spans(struct rig *rig)
 {
-	const struct shape shape = { GNN_ROW_SPAN + 50, { rig->small ? 3 : 70, ABSENT },
-				     rig->small ? 2 : 130, RIG_SPARSE };
+	const struct shape shape = {
+		GNN_ROW_SPAN + 50, { rig->small ? 3 : 70, ABSENT }, rig->small ? 2 : 130, RIG_SPARSE
+	};
 	struct gnn_product job = make_product(rig, &shape, 0);
 	struct gnn_product whole = device_product(rig, job);
 	size_t bytes = job.out.rows * job.out.stride * sizeof(float);
@@ -143,9 +145,10 @@ void case_product_spans(struct rig *rig)
 		piece.in[0] = gnn_matrix_rows(piece.in[0], first, rows);
 		GNN_RUN(rig->backend, core->product, &piece);
 	}
-	rig_assert(rig,
-		   !memcmp(rig_fetch(rig, pieces, bytes), rig_fetch(rig, job.out.data, bytes), bytes),
-		   "the pieces differ from the whole");
+	rig_assert(
+		rig,
+		!memcmp(rig_fetch(rig, pieces, bytes), rig_fetch(rig, job.out.data, bytes), bytes),
+		"the pieces differ from the whole");
 }
 
 static void check_gradient(struct rig *rig, const struct gnn_product_gradient *job)

@@ -115,7 +115,14 @@ static struct gnn_matrix forward_output(struct rig *rig, const struct gnn_epilog
 
 struct gnn_epilogue rig_epilogue(struct rig *rig, unsigned variant, const struct gnn_matrix *out)
 {
-	enum { BIAS = 1, ADDEND = 2, GAIN = 4, SELF = 8, NODES = 16, BACKWARD = 32 };
+	enum {
+		BIAS = 1,
+		ADDEND = 2,
+		GAIN = 4,
+		SELF = 8,
+		NODES = 16,
+		BACKWARD = 32
+	};
 	static const struct {
 		unsigned parts;
 		enum gnn_activation activation;
@@ -199,7 +206,8 @@ double *rig_doubles(struct rig *rig, const struct gnn_matrix *matrix)
 
 double rig_dropout_factor(const struct gnn_dropout *dropout, uint32_t row, uint32_t column)
 {
-	uint32_t key = gnn_dropout_row_key(dropout->key, dropout->nodes ? dropout->nodes[row] : row);
+	uint32_t key =
+		gnn_dropout_row_key(dropout->key, dropout->nodes ? dropout->nodes[row] : row);
 
 	if (!gnn_dropout_keeps(key, column, gnn_dropout_threshold(dropout->rate)))
 		return 0;

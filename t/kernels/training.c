@@ -103,15 +103,16 @@ void case_loss(struct rig *rig)
 		uint32_t rows;
 		uint32_t width;
 		float scale;
-	} shapes[] = { { 0, 3, 1 },  { 9, 1, 3 },    { 33, 2, 1 }, { 70, 7, 200 },
+	} shapes[] = { { 0, 3, 1 },  { 9, 1, 3 },    { 33, 2, 1 },  { 70, 7, 200 },
 		       { 5, 16, 5 }, { 11, 40, 10 }, { 2, 172, 4 }, { 900, 3, 2 } };
 
 	for (int kind = GNN_SOFTMAX_LOSS; kind <= GNN_SQUARED_LOSS; kind++) {
 		for (size_t i = 0; i < GNN_COUNT(shapes) - rig->small; i++) {
 			rig_begin(rig, "kind %d: %u by %u", kind, shapes[i].rows, shapes[i].width);
 
-			struct gnn_loss job = make_loss(rig, (enum gnn_loss_kind)kind, shapes[i].rows,
-							shapes[i].width, shapes[i].scale);
+			struct gnn_loss job =
+				make_loss(rig, (enum gnn_loss_kind)kind, shapes[i].rows,
+					  shapes[i].width, shapes[i].scale);
 
 			check_loss(rig, &job);
 		}

@@ -262,7 +262,8 @@ void GNN_ISA(gnn_cpu_product_gradient)(struct gnn_backend *backend,
 					.context = &plan,
 					.rows = (uint32_t)(plan.chunks * plan.slices),
 					.step = 1,
-					.work = job->gradient.rows * (chunk_floats / 4 + plan.width),
+					.work = job->gradient.rows *
+						(chunk_floats / 4 + plan.width),
 					.scratch_floats = scratch_floats(&plan) };
 	struct gnn_rows_loop totals = { .task = add_chunks,
 					.context = &plan,

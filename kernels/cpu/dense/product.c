@@ -19,7 +19,7 @@ struct product {
 	const struct gnn_product *job;
 	uint32_t depths[2]; /* 0 for an absent term */
 	size_t depth;
-	size_t width;     /* of the sums, in whole vectors */
+	size_t width; /* of the sums, in whole vectors */
 	size_t left_step;
 	size_t sums_step;
 	size_t panel_step;
