@@ -15,3 +15,6 @@ lint: config.h
 
 .PHONY: lint
 EXTRA_DIST += .ci/lint .clang-format .clang-tidy .mypy.ini .ruff.toml .shellcheckrc
+
+script_tests += t/t9100-example.sh t/t9101-manual.sh
+EXTRA_DIST += LICENSE README.md bootstrap examples/Makefile .ci/run
