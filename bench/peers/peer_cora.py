@@ -63,9 +63,17 @@ class Spline(nn.Module):
 MODELS = {"gcn": Gcn, "spline": Spline}
 
 
+def load(path: str) -> dict[str, Tensor]:
+    data = {key: torch.from_numpy(array) for key, array in np.load(path).items()}
+    for mask, part in (("train", "train"), ("val", "valid"), ("test", "test")):
+        if f"{mask}_mask" in data:
+            data[f"{part}_idx"] = data[f"{mask}_mask"].nonzero().flatten()
+    return data
+
+
 def parse_args() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, help="an npz with make_graph.py's keys")
+    parser.add_argument("--data", required=True, help="an npz, its split as masks or indices")
     parser.add_argument("--model", choices=MODELS, required=True)
     parser.add_argument("--epochs", type=int, default=200)
     parser.add_argument("--no-eval", action="store_true")
@@ -77,7 +85,7 @@ def main() -> None:
     args = parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(args.threads)
-    data = {key: torch.from_numpy(array) for key, array in np.load(args.data).items()}
+    data = load(args.data)
     y, train = data["y"].long(), data["train_idx"]
     model = MODELS[args.model](Data(data["x"].float(), data["edge_index"].long()), int(y.max()) + 1)
     optimizer = torch.optim.Adam(model.parameters(), 0.01, weight_decay=model.weight_decay)

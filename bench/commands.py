@@ -1,0 +1,87 @@
+"""Running our commands and the peers' scripts, and measuring them from outside."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BENCH = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("GNN_BUILD_DIR", BENCH.parent / "build")).resolve()
+CACHE = Path(
+    os.environ.get("GNN_CACHE")
+    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gnnmill"
+)
+PUBLIC_DATA = os.environ.get("GNN_TEST_DATA")
+
+ENVIRONMENT = {**os.environ, "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
+
+# glibc otherwise returns every large tensor to the kernel, which doubles the peers' times.
+PEER_TUNABLES = (
+    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184:glibc.malloc.hugetlb=1"
+)
+
+
+class CommandError(Exception):
+    """A command failed; the message has the command and the end of what it said."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str
+    seconds: float
+    peak_mib: float
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
+
+
+def quote(path: Path | str) -> str:
+    return shlex.quote(str(path))
+
+
+def run(command: str) -> Finished:
+    """Run a shell command with our tools on its PATH. The peak is its largest process's."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
+        arguments = ["bash", "-o", "pipefail", "-c", command]
+        start = time.perf_counter()
+        with subprocess.Popen(arguments, stdout=output, stderr=messages, env=ENVIRONMENT) as child:
+            _, status, usage = os.wait4(child.pid, 0)
+            seconds = time.perf_counter() - start
+            child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        messages.seek(0)
+        if child.returncode:
+            raise CommandError(f"exit {child.returncode}: {command}\n{messages.read()[-2000:]}")
+        return Finished(output.read(), seconds, usage.ru_maxrss / 1024)
+
+
+@functools.cache
+def python_of(environment: str) -> str:
+    """Return the interpreter of "pyg" or "dgl", which is installed on first use."""
+    return subprocess.check_output([BENCH / "environment", environment], text=True).strip()
+
+
+def run_script(environment: str, script: str, options: str) -> Finished:
+    python, path = quote(python_of(environment)), quote(BENCH / "peers" / script)
+    return run(f"GLIBC_TUNABLES={PEER_TUNABLES} DGLBACKEND=pytorch {python} {path} {options}")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def markdown(rows: list[list[str]]) -> str:
+    """Return a table whose first row is its header, aligned so that it also reads as text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
