@@ -34,6 +34,6 @@ include kernels/cuda/local.mk
 include kernels/attention.mk
 include kernels/spline.mk
 include trainer/local.mk
-include tools/gen/local.mk
 include bench/local.mk
+include bench/peers/local.mk
 include t/local.mk

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from commands import BENCH, CommandError, quote, run
-from peers.reference import Reference
+from reference import Reference
 from torch import Tensor
 
 TOLERANCE = 1e-4

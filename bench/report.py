@@ -51,7 +51,9 @@ class Result:
             for peer, target in self.workload.targets.items()
         }
         if self.workload.most_mib < math.inf:
-            verdicts[f"{self.workload.most_mib:g} MiB"] = self.peak_mib(US) <= self.workload.most_mib
+            verdicts[f"{self.workload.most_mib:g} MiB"] = (
+                self.peak_mib(US) <= self.workload.most_mib
+            )
             verdicts["half DGL's memory"] = 2 * self.peak_mib(US) <= self.peak_mib("DGL")
         return verdicts
 

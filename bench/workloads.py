@@ -174,7 +174,9 @@ def peer(name: str, graph: Graph, options: str, clock: str = "step_seconds") -> 
         environment, "peer_train.py", f"--peer {name} --data {quote(graph.npz)} {options}"
     )
     result = done.records[-1]
-    return Sample(result[clock], done.peak_mib, result["destinations"], result.get("valid", math.nan))
+    return Sample(
+        result[clock], done.peak_mib, result["destinations"], result.get("valid", math.nan)
+    )
 
 
 def both_peers(
@@ -189,7 +191,9 @@ def both_peers(
 
 def pyg_cora(options: str, whole_command: bool) -> Sample:
     done = run_script("pyg", "peer_cora.py", f"--data {quote(CORA.npz)} {options}")
-    return Sample(done.seconds if whole_command else done.records[-1]["step_seconds"], done.peak_mib)
+    return Sample(
+        done.seconds if whole_command else done.records[-1]["step_seconds"], done.peak_mib
+    )
 
 
 def sage_batch(name: str, graph: Graph, most_mib: float = math.inf) -> Workload:

@@ -18,3 +18,9 @@ EXTRA_DIST += .ci/lint .clang-format .clang-tidy .mypy.ini .ruff.toml .shellchec
 
 script_tests += t/t9100-example.sh t/t9101-manual.sh
 EXTRA_DIST += LICENSE README.md bootstrap examples/Makefile .ci/run
+
+script_tests += t/t9200-reference.sh
+EXTRA_DIST += \
+	t/reference/cases t/reference/common.sh t/reference/datasets t/reference/logits \
+	t/reference/edges.csv t/reference/nodes.csv \
+	t/reference/train.txt t/reference/valid.txt t/reference/test.txt

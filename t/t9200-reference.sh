@@ -6,6 +6,7 @@
 . "$test_dir/emulator/lib.sh"
 
 reference=$test_dir/reference
+# shellcheck source=reference/common.sh
 . "$reference/common.sh"
 
 # Prints an npy file's floats, one a line.

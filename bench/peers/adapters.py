@@ -35,7 +35,9 @@ class Pyg:
         self.edge_index = edge_index.flip(0)  # sorted by destination
         self.layout = args.layout or ("coo" if args.model == "gat" else "csr")
 
-    def adjacency(self, edges: Tensor, sources: int, targets: int, weight: Tensor | None = None) -> Any:
+    def adjacency(
+        self, edges: Tensor, sources: int, targets: int, weight: Tensor | None = None
+    ) -> Any:
         if self.layout == "coo":
             return edges
         rowptr = self.pyg.index.index2ptr(edges[1], targets)
@@ -43,8 +45,13 @@ class Pyg:
             from torch_sparse import SparseTensor
 
             return SparseTensor(
-                rowptr=rowptr, row=edges[1], col=edges[0], value=weight,
-                sparse_sizes=(targets, sources), is_sorted=True, trust_data=True,
+                rowptr=rowptr,
+                row=edges[1],
+                col=edges[0],
+                value=weight,
+                sparse_sizes=(targets, sources),
+                is_sorted=True,
+                trust_data=True,
             )
         if weight is None:
             weight = torch.ones(edges.shape[1], device=edges.device)
@@ -61,8 +68,13 @@ class Pyg:
         assert self.pyg.typing.WITH_PYG_LIB, "pyg-lib is missing"
         return self.pyg.loader.NeighborLoader(
             self.pyg.data.Data(edge_index=self.edge_index, num_nodes=self.nodes),
-            self.args.fanout, input_nodes=seeds, batch_size=self.args.batch_size, shuffle=True,
-            is_sorted=True, num_workers=workers, persistent_workers=workers > 0,
+            self.args.fanout,
+            input_nodes=seeds,
+            batch_size=self.args.batch_size,
+            shuffle=True,
+            is_sorted=True,
+            num_workers=workers,
+            persistent_workers=workers > 0,
         )
 
     def unpack(self, item: Any) -> Batch:
@@ -71,11 +83,11 @@ class Pyg:
         edges = list(itertools.accumulate(item.num_sampled_edges))[::-1]
         trim = self.args.trim
         if trim == "bipartite" and self.args.model != "gcn":  # GCNConv is square only
-            sizes = list(zip(nodes, nodes[1:], edges))
+            sizes = list(zip(nodes, nodes[1:], edges, strict=False))
         elif trim == "none":
             sizes = [(nodes[0], nodes[0], edges[0])] * len(edges)
         else:  # the slices that torch_geometric.utils.trim_to_layer takes
-            sizes = list(zip(nodes, nodes, edges))
+            sizes = list(zip(nodes, nodes, edges, strict=False))
         edge_index = item.edge_index.to(self.args.device)
         blocks = [self.adjacency(edge_index[:, :e], s, d) for s, d, e in sizes]
         return Batch(item.n_id, item.n_id[: item.batch_size], blocks, sizes)
@@ -90,7 +102,9 @@ class Pyg:
         out = out if last else out // args.heads
         return layers.GATConv(width, out, args.heads, concat=not last, add_self_loops=False)
 
-    def apply(self, layer: nn.Module, block: Any, h: Tensor, size: tuple[int, int, int], last: bool) -> Tensor:
+    def apply(
+        self, layer: nn.Module, block: Any, h: Tensor, size: tuple[int, int, int], last: bool
+    ) -> Tensor:
         sources, targets, _ = size
         h = h if len(h) == sources else h[:sources]
         return layer(h if sources == targets else (h, h[:targets]), block)
@@ -120,9 +134,13 @@ class Dgl:
     def loader(self, seeds: Tensor, workers: int) -> Iterable[Any]:
         loading = self.dgl.dataloading
         return loading.DataLoader(
-            self.graph(), seeds.to(self.ids), loading.NeighborSampler(self.args.fanout[::-1], fused=True),
-            batch_size=self.args.batch_size, shuffle=True,
-            num_workers=workers, persistent_workers=workers > 0,
+            self.graph(),
+            seeds.to(self.ids),
+            loading.NeighborSampler(self.args.fanout[::-1], fused=True),
+            batch_size=self.args.batch_size,
+            shuffle=True,
+            num_workers=workers,
+            persistent_workers=workers > 0,
         )
 
     def unpack(self, item: Any) -> Batch:
@@ -144,7 +162,9 @@ class Dgl:
         out = out if last else out // self.args.heads
         return layers.GATConv(width, out, self.args.heads, allow_zero_in_degree=True)
 
-    def apply(self, layer: nn.Module, block: Any, h: Tensor, size: tuple[int, int, int], last: bool) -> Tensor:
+    def apply(
+        self, layer: nn.Module, block: Any, h: Tensor, size: tuple[int, int, int], last: bool
+    ) -> Tensor:
         h = layer(block, h)
         if self.args.model == "gat":
             return h.mean(1) if last else h.flatten(1)
@@ -159,7 +179,9 @@ class GraphBolt(Dgl):
 
         items = gb.ItemSet(seeds.to(self.ids), names="seeds")
         pipe = gb.ItemSampler(items, batch_size=self.args.batch_size, shuffle=True)
-        pipe = pipe.sample_neighbor(gb.fused_csc_sampling_graph(self.indptr, self.indices), self.args.fanout[::-1])
+        pipe = pipe.sample_neighbor(
+            gb.fused_csc_sampling_graph(self.indptr, self.indices), self.args.fanout[::-1]
+        )
         return gb.DataLoader(pipe, num_workers=workers)
 
     def unpack(self, item: Any) -> Batch:

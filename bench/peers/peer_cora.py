@@ -40,7 +40,9 @@ class Gcn(nn.Module):
 
     def forward(self) -> Tensor:
         values = F.dropout(self.x.values(), 0.5, self.training)
-        x = torch.sparse_csr_tensor(self.x.crow_indices(), self.x.col_indices(), values, self.x.shape)
+        x = torch.sparse_csr_tensor(
+            self.x.crow_indices(), self.x.col_indices(), values, self.x.shape
+        )
         h = F.dropout(F.relu(self.first(x, self.adjacency)), 0.5, self.training)
         return self.last(h, self.adjacency)
 

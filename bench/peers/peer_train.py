@@ -82,7 +82,9 @@ class Job:
             return self.logits(batch).argmax(1)
 
     def valid_accuracy(self) -> float:
-        return float((self.infer(self.whole_graph(self.valid)) == self.y[self.valid]).float().mean())
+        return float(
+            (self.infer(self.whole_graph(self.valid)) == self.y[self.valid]).float().mean()
+        )
 
     def now(self) -> float:
         if self.x.is_cuda:

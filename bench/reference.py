@@ -130,7 +130,9 @@ class Stack(nn.Module):
             if options.skip:
                 self.skips.append(nn.Linear(width, out))
             if options.norm and not last:
-                self.norms.append({"layer": nn.LayerNorm, "batch": nn.BatchNorm1d}[options.norm](out))
+                self.norms.append(
+                    {"layer": nn.LayerNorm, "batch": nn.BatchNorm1d}[options.norm](out)
+                )
 
     def forward(self, graph: Data) -> Tensor:
         h = graph.x
