@@ -34,6 +34,9 @@ t_t3000_cpu_kernels_SOURCES = t/t3000-cpu-kernels.c
 t_t3000_cpu_kernels_LDADD = libcases.a $(LDADD)
 
 EXTRA_PROGRAMS += bench/limits
-bench_limits_SOURCES = bench/limits.c
+bench_limits_SOURCES = bench/limits.c bench/kernels/workloads.c bench/kernels/workloads.h \
+	bench/kernels/openblas.c
+bench_limits_CFLAGS = $(AM_CFLAGS) -ffp-contract=fast
+CLEANFILES += bench/limits
 bench_limits_CPPFLAGS = $(AM_CPPFLAGS) $(OPENBLAS_CFLAGS)
 bench_limits_LDADD = $(LDADD) $(OPENBLAS_LIBS)
