@@ -18,7 +18,7 @@ PKG_PROG_PKG_CONFIG
 AC_C_BIGENDIAN([AC_MSG_ERROR([gnnmill needs a little-endian machine])])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([expf], [m])
-PKG_CHECK_MODULES([DEPS], [hdf5 >= 1.10.3 libzstd libarchive zlib liblzma libxxhash yajl])
+PKG_CHECK_MODULES([DEPS], [hdf5 >= 1.10.7 libzstd libarchive zlib liblzma libxxhash yajl])
 AC_CHECK_LIB([bz2], [BZ2_bzDecompressInit], [DEPS_LIBS="$DEPS_LIBS -lbz2"],
 	[AC_MSG_ERROR([libbz2 is missing])])
 

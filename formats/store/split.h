@@ -3,16 +3,10 @@
 #define GNN_FORMATS_STORE_SPLIT_H
 
 #include "formats/store/dataset.h"
+#include "lib/split.h"
 
-enum gnn_role {
-	GNN_TRAIN,
-	GNN_VALID,
-	GNN_TEST,
-	GNN_ROLE_COUNT,
-};
-
-/* "train", "valid", "test", NULL. */
-extern const char *const gnn_role_names[];
+#define GNN_SPLIT_KIND "split"
+#define GNN_SPLIT_ARRAY "node_roles"
 
 struct gnn_split {
 	char *name;
@@ -28,5 +22,22 @@ struct gnn_split {
 struct gnn_split *gnn_split_load(struct gnn_dataset *dataset, const char *name,
 				 struct gnn_error *err);
 void gnn_split_free(struct gnn_split *split);
+
+/* A split read by range, as a role for each node. */
+struct gnn_split_reader;
+
+struct gnn_split_reader *gnn_split_reader_open(struct gnn_dataset *dataset, const char *name,
+					       struct gnn_error *err);
+void gnn_split_reader_close(struct gnn_split_reader *reader);
+int gnn_split_reader_read(struct gnn_split_reader *reader, uint32_t first, uint32_t count,
+			  uint8_t *roles, struct gnn_error *err);
+int gnn_split_reader_count(struct gnn_split_reader *reader, uint32_t counts[GNN_ROLE_COUNT],
+			   struct gnn_error *err);
+
+/* Calls `visit` with the roles of each range of nodes in turn. */
+typedef int gnn_roles_visitor(void *context, uint32_t first, uint32_t count, const uint8_t *roles,
+			      struct gnn_error *err);
+int gnn_split_reader_scan(struct gnn_split_reader *reader, gnn_roles_visitor *visit, void *context,
+			  struct gnn_error *err);
 
 #endif

@@ -3,9 +3,7 @@
 #define GNN_FORMATS_STORE_WRITER_H
 
 #include "formats/store/dataset.h"
-
-/* The role of a node that is in no part of a split; the others are enum gnn_role. */
-#define GNN_NO_ROLE 0xff
+#include "lib/split.h"
 
 /* The callbacks get any range, in any order, and from several threads at once. */
 struct gnn_dataset_source {
@@ -35,5 +33,19 @@ uint64_t gnn_dataset_write_memory(const struct gnn_contents *contents);
 struct gnn_dataset *gnn_dataset_write(const struct gnn_dataset_source *source,
 				      const struct gnn_writer_options *options,
 				      const struct gnn_env *env, struct gnn_error *err);
+
+struct gnn_derived_target {
+	const char *name;
+	const char *directory; /* NULL for the dataset's own */
+	bool force;
+};
+
+/* Gets the ranges in any order, and from several threads at once. */
+typedef int gnn_roles_source(void *context, uint32_t first, uint32_t count, uint8_t *roles,
+			     struct gnn_error *err);
+
+/* Adds a split, or replaces the one of that name, and selects it. */
+int gnn_split_write(struct gnn_dataset *dataset, const struct gnn_derived_target *target,
+		    gnn_roles_source *read, void *context, struct gnn_error *err);
 
 #endif

@@ -1,0 +1,62 @@
+/* Passes over a dataset's arrays in a small, fixed amount of memory. */
+#ifndef GNN_FORMATS_STORE_SCAN_H
+#define GNN_FORMATS_STORE_SCAN_H
+
+#include "formats/store/dataset.h"
+
+/* A window that follows reads along one array. Set the first two members and zero the rest. */
+struct gnn_cursor {
+	struct gnn_dataset *dataset;
+	enum gnn_array array;
+	uint64_t first;
+	uint64_t end;
+	uint64_t row_bytes;
+	uint8_t *rows;
+};
+
+void gnn_cursor_clear(struct gnn_cursor *cursor);
+
+/* Makes the window start at `first`, and hold at least `count` rows. */
+int gnn_cursor_move(struct gnn_cursor *cursor, uint64_t first, uint64_t count,
+		    struct gnn_error *err);
+
+/* The rows last until the next call. */
+static inline const void *gnn_cursor_rows(struct gnn_cursor *cursor, uint64_t first, uint64_t count,
+					  struct gnn_error *err)
+{
+	if ((first < cursor->first || first + count > cursor->end || !cursor->rows) &&
+	    gnn_cursor_move(cursor, first, count, err) < 0)
+		return NULL;
+	return cursor->rows + (first - cursor->first) * cursor->row_bytes;
+}
+
+typedef int gnn_rows_visitor(void *context, uint64_t first, uint64_t count, const void *rows,
+			     struct gnn_error *err);
+
+int gnn_dataset_scan(struct gnn_dataset *dataset, enum gnn_array array, gnn_rows_visitor *visit,
+		     void *context, struct gnn_error *err);
+
+/* Some consecutive entries of a CSR row. A long row comes in several runs, an empty one in one. */
+struct gnn_run {
+	uint32_t node;
+	uint64_t degree; /* of the whole row */
+	uint64_t before; /* entries of the row in earlier runs */
+	uint64_t first;  /* the place of the run among all entries */
+	uint32_t count;
+	const uint32_t *indices;
+};
+
+typedef int gnn_run_visitor(void *context, const struct gnn_run *run, struct gnn_error *err);
+
+/* `offsets` is GNN_EDGE_OFFSETS or GNN_SPARSE_OFFSETS. */
+int gnn_dataset_scan_csr(struct gnn_dataset *dataset, enum gnn_array offsets,
+			 gnn_run_visitor *visit, void *context, struct gnn_error *err);
+
+/*
+ * From a cursor on GNN_LABELS: each node's class, or -1 if it is unlabelled. Where labels are not
+ * classes, every labelled node has class 0.
+ */
+int gnn_cursor_classes(struct gnn_cursor *labels, uint32_t first, uint32_t count, int32_t *classes,
+		       struct gnn_error *err);
+
+#endif
