@@ -18,15 +18,13 @@ AS_IF([test "x$enable_werror" = xyes],
 
 gnn_cuda=no
 AS_IF([test "x$with_cuda" != xno], [_GNN_CUDA_FIND])
-AS_IF([test $gnn_cuda = yes], [_GNN_CUDA_HOOKS],
-	[test "x$with_cuda" != xno && test "x$with_cuda" != xcheck],
-	[AC_MSG_ERROR([--with-cuda needs nvcc, cuBLAS and cuSPARSE (11.8 or later); see config.log])])
+AS_IF([test $gnn_cuda = no && test "x$with_cuda" != xno && test "x$with_cuda" != xcheck],
+	[AC_MSG_ERROR([--with-cuda needs nvcc, cuBLAS and cuSPARSE (12.0 or later); see config.log])])
 
 AM_CONDITIONAL([HAVE_CUDA], [test $gnn_cuda = yes])
 AC_SUBST([CUDA_CPPFLAGS])
 AC_SUBST([CUDA_LIBDIR])
 AC_SUBST([NVCC_WARNINGS])
-AC_SUBST([EMULATOR_HOOK_FLAGS])
 ])
 
 AC_DEFUN([_GNN_CUDA_FIND], [
@@ -53,25 +51,12 @@ __global__ void kernel(float *x) { *x = 1; }
 int main()
 {
 	kernel<<<1, 1>>>(0);
-	return cublasSetWorkspace(0, 0, 0) + cusparseCreate(0);
+	return cublasSetWorkspace(0, 0, 0) + cusparseDestroyDnMat(cusparseConstDnMatDescr_t());
 }
 EOF
-	AS_IF([AC_RUN_LOG([$NVCC $CUDA_ARCH_FLAGS $NVCCFLAGS -o conftest conftest.cu -L$CUDA_LIBDIR -lcublas -lcusparse >&2])],
+	AS_IF([AC_RUN_LOG([$NVCC -std=c++17 $CUDA_ARCH_FLAGS $NVCCFLAGS -o conftest conftest.cu -L$CUDA_LIBDIR -lcublas -lcusparse >&2])],
 		[gnn_cv_cuda_works=yes], [gnn_cv_cuda_works=no])
 	rm -f conftest conftest.cu
 ])
 gnn_cuda=$gnn_cv_cuda_works
-])
-
-# The emulator watches a kernel's memory accesses through the calls that ThreadSanitizer's
-# instrumentation makes. That cannot be combined with AddressSanitizer, which then does the watching.
-AC_DEFUN([_GNN_CUDA_HOOKS], [
-AC_MSG_CHECKING([whether the CUDA emulator can watch memory accesses])
-AC_LANG_PUSH([C++])
-gnn_saved_CXXFLAGS=$CXXFLAGS
-CXXFLAGS="$CXXFLAGS -fsanitize=thread"
-AC_COMPILE_IFELSE([AC_LANG_PROGRAM()],
-	[EMULATOR_HOOK_FLAGS=-fsanitize=thread; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
-CXXFLAGS=$gnn_saved_CXXFLAGS
-AC_LANG_POP([C++])
 ])

@@ -17,6 +17,8 @@ enum gnn_scratch_use {
 	GNN_SCRATCH_OPERAND,
 	GNN_SCRATCH_RESULT,
 	GNN_SCRATCH_PARTIALS,
+	GNN_SCRATCH_CUSPARSE,
+	GNN_SCRATCH_CUBLAS, /* requested once, and kept */
 	GNN_SCRATCH_USES,
 };
 
@@ -32,7 +34,6 @@ struct gnn_cuda {
 	cudaStream_t streams[2]; /* by enum gnn_queue */
 	struct cublasContext *blas;
 	struct cusparseContext *sparse; /* only with GNN_KERNELS_CUSPARSE */
-	void *blas_workspace;
 	struct gnn_cuda_buffer scratch[GNN_SCRATCH_USES];
 
 	pthread_mutex_t lock; /* over the rest */

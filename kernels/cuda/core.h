@@ -23,6 +23,13 @@ void gnn_cuda_update(struct gnn_backend *backend, const struct gnn_update *job);
 void gnn_cuda_add_column_sums(struct gnn_cuda *cuda, const struct gnn_matrix *a,
 			      const struct gnn_matrix *b, float *sums);
 
+/* The libraries. Opening returns false when the back end has failed; closing is always safe. */
+bool gnn_cuda_blas_open(struct gnn_cuda *cuda, int capability_major);
+void gnn_cuda_blas_close(struct gnn_cuda *cuda);
+bool gnn_cuda_sparse_open(struct gnn_cuda *cuda);
+void gnn_cuda_sparse_close(struct gnn_cuda *cuda);
+void gnn_cuda_sparse_aggregate(struct gnn_cuda *cuda, const struct gnn_aggregate *job);
+
 #ifdef __cplusplus
 }
 #endif

@@ -5,7 +5,7 @@
 #include "kernels/cuda/launch.cuh"
 #include "lib/random.h"
 
-/* Its alignment makes a cell of four move as one 128-bit load or store. */
+/* Its alignment makes a cell of four one 128-bit load. */
 template <unsigned N>
 struct alignas(N * sizeof(float)) gnn_cell {
 	float at[N];
@@ -22,10 +22,11 @@ GNN_DEVICE void gnn_store(float *to, const gnn_cell<1> &cell)
 	*to = cell.at[0];
 }
 
-/* Assigning the cell itself would be split into four stores. */
+/* To global memory only. nvcc splits an assignment, even of a float4, into four stores. */
 GNN_DEVICE void gnn_store(float *to, const gnn_cell<4> &cell)
 {
-	*reinterpret_cast<float4 *>(to) = { cell.at[0], cell.at[1], cell.at[2], cell.at[3] };
+	__stwb(reinterpret_cast<float4 *>(to),
+	       float4{ cell.at[0], cell.at[1], cell.at[2], cell.at[3] });
 }
 
 template <unsigned N>
@@ -75,8 +76,8 @@ GNN_DEVICE gnn_row_dropout gnn_dropout_of_row(const gnn_dropout &dropout, uint32
 
 GNN_DEVICE float gnn_drop(const gnn_row_dropout &dropout, uint32_t column, float value)
 {
-	return gnn_dropout_keeps(dropout.key, column, dropout.threshold) ? value * dropout.scale :
-									   0;
+	return gnn_dropout_keeps(dropout.key, column, dropout.threshold) ? value * dropout.scale
+									 : 0;
 }
 
 /* A NaN passes through, so that a diverged run shows in its loss. */

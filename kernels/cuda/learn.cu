@@ -1,0 +1,126 @@
+/* The two ends of the backward pass: the losses and the optimizers. */
+#include "kernels/cuda/core.h"
+#include "kernels/cuda/rows.cuh"
+
+constexpr double ADAM_BETA1 = 0.9;
+constexpr double ADAM_BETA2 = 0.999;
+constexpr float ADAM_EPSILON = 1e-8F;
+
+/* The lanes of a row each take every blockDim.x-th column. `gradient` may be NULL. */
+struct loss_row {
+	const float *logits;
+	float *gradient;
+	uint32_t columns;
+	float weight;
+};
+
+GNN_DEVICE float softmax_loss(const loss_row &row, uint32_t target)
+{
+	float top = -INFINITY;
+	float total = 0;
+	float chosen = 0;
+
+	for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x)
+		top = fmaxf(top, row.logits[column]);
+	top = gnn_lanes_max(top);
+	for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x) {
+		total += expf(row.logits[column] - top);
+		if (column == target)
+			chosen = row.logits[column] - top;
+	}
+	total = gnn_lanes_sum(total);
+	if (row.gradient)
+		for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x)
+			row.gradient[column] =
+				row.weight * (expf(row.logits[column] - top) / total -
+					      (column == target ? 1.0F : 0.0F));
+	return logf(total) - gnn_lanes_sum(chosen);
+}
+
+GNN_DEVICE float mean_loss(const loss_row &row, gnn_loss_kind kind, const float *targets)
+{
+	float total = 0;
+
+	for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x) {
+		float logit = row.logits[column];
+		float target = targets[column];
+		float slope;
+
+		if (kind == GNN_SIGMOID_LOSS) {
+			float small = expf(-fabsf(logit));
+
+			total += fmaxf(logit, 0) - logit * target + log1pf(small);
+			slope = (logit >= 0 ? 1 : small) / (1 + small) - target;
+		} else {
+			total += (logit - target) * (logit - target);
+			slope = 2 * (logit - target);
+		}
+		if (row.gradient)
+			row.gradient[column] = row.weight * slope / (float)row.columns;
+	}
+	return gnn_lanes_sum(total) / (float)row.columns;
+}
+
+GNN_KERNEL void loss_rows(gnn_loss job)
+{
+	uint64_t at = gnn_thread_row();
+
+	if (at >= job.logits.rows)
+		return;
+	loss_row row = { gnn_row(job.logits, at),
+			 job.gradient.data ? gnn_row(job.gradient, at) : NULL, job.logits.columns,
+			 job.weights ? job.weights[at] : 1 };
+	float loss;
+
+	if (row.columns == 0)
+		loss = 0;
+	else if (job.kind == GNN_SOFTMAX_LOSS)
+		loss = softmax_loss(row, static_cast<const uint32_t *>(job.targets)[at]);
+	else
+		loss = mean_loss(row, job.kind,
+				 static_cast<const float *>(job.targets) + at * row.columns);
+	if (threadIdx.x == 0)
+		job.losses[at] = row.weight * loss;
+}
+
+void gnn_cuda_loss(gnn_backend *backend, const gnn_loss *job)
+{
+	gnn_launch(gnn_cuda_enter(backend), loss_rows,
+		   gnn_shape_rows(job->logits.rows, gnn_lanes_for(job->logits.columns)), *job);
+}
+
+/* `step_size` and `second_scale` hold Adam's corrections for the moments' start at zero. */
+GNN_KERNEL void update_values(gnn_update job, float step_size, float second_scale)
+{
+	uint64_t at = gnn_thread_row();
+
+	if (at >= job.count)
+		return;
+	float step = job.gradients[at] + job.weight_decay * job.values[at];
+
+	if (job.optimizer == GNN_ADAM) {
+		float first = job.moments[0][at];
+		float second = job.moments[1][at];
+
+		first += (float)(1 - ADAM_BETA1) * (step - first);
+		second = (float)ADAM_BETA2 * second + (float)(1 - ADAM_BETA2) * step * step;
+		job.moments[0][at] = first;
+		job.moments[1][at] = second;
+		step = first / (sqrtf(second) * second_scale + ADAM_EPSILON);
+	}
+	job.values[at] -= step_size * step;
+	job.gradients[at] = 0;
+}
+
+void gnn_cuda_update(gnn_backend *backend, const gnn_update *job)
+{
+	double step_size = job->learning_rate;
+	double second_scale = 1;
+
+	if (job->optimizer == GNN_ADAM) {
+		step_size /= 1 - pow(ADAM_BETA1, (double)job->step);
+		second_scale /= sqrt(1 - pow(ADAM_BETA2, (double)job->step));
+	}
+	gnn_launch(gnn_cuda_enter(backend), update_values, gnn_shape_rows(job->count, 1), *job,
+		   (float)step_size, (float)second_scale);
+}

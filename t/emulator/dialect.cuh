@@ -1,0 +1,112 @@
+/* CUDA C as host C++. Included before each .cu file, it displaces kernels/cuda/dialect.cuh. */
+#ifndef GNN_KERNELS_CUDA_DIALECT_CUH
+#define GNN_KERNELS_CUDA_DIALECT_CUH
+
+#define __host__
+#define __device__
+#define __global__
+#define __shared__ use_GNN_SHARED
+
+#include <string.h>
+
+#include "t/emulator/kernel.h"
+
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+
+#define GNN_SHARED(type, name, extents)                                                            \
+	static emulator::shared_array name##_array;                                                \
+	auto &name = *static_cast<type(*) extents>(                                                \
+		emulator::static_shared(name##_array, sizeof(type extents)))
+
+#define GNN_DYNAMIC_SHARED(type, name) type *name = static_cast<type *>(emulator::dynamic_shared())
+
+#define GNN_UNROLL
+
+template <typename... Parameters, typename... Arguments>
+static cudaError_t gnn_start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+				    size_t shared_bytes, cudaStream_t stream,
+				    const Arguments &...arguments)
+{
+	auto call = [=] { kernel(arguments...); };
+	auto run = [](const void *copy) { (*static_cast<const decltype(call) *>(copy))(); };
+
+	emulator::start({ grid, block, shared_bytes, run }, stream, &call, sizeof(call));
+	return cudaGetLastError();
+}
+
+static inline void __syncthreads(int line = __builtin_LINE())
+{
+	emulator::meet_block(line);
+}
+
+static inline void __syncwarp(unsigned mask = ~0U, int line = __builtin_LINE())
+{
+	emulator::meet_warp(emulator::collective::barrier, mask, 0, 0, line);
+}
+
+static inline unsigned __ballot_sync(unsigned mask, int predicate, int line = __builtin_LINE())
+{
+	return emulator::meet_warp(emulator::collective::ballot, mask, predicate != 0, 0, line);
+}
+
+template <typename T>
+static T __shfl_sync(unsigned mask, T value, unsigned source, unsigned width = 32,
+		     int line = __builtin_LINE())
+{
+	uint64_t bits = 0;
+
+	memcpy(&bits, &value, sizeof(value));
+	bits = emulator::meet_warp(emulator::collective::shuffle, mask, bits,
+				   emulator::lane() / width * width + source % width, line);
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+template <typename T>
+static T __shfl_xor_sync(unsigned mask, T value, unsigned flip, unsigned width = 32,
+			 int line = __builtin_LINE())
+{
+	unsigned lane = emulator::lane();
+	bool in_later_group = (lane ^ flip) / width > lane / width;
+
+	return __shfl_sync(mask, value, in_later_group ? lane : lane ^ flip, 32, line);
+}
+
+template <typename T>
+static T __shfl_down_sync(unsigned mask, T value, unsigned delta, unsigned width = 32,
+			  int line = __builtin_LINE())
+{
+	unsigned lane = emulator::lane() % width;
+
+	return __shfl_sync(mask, value, lane + delta < width ? lane + delta : lane, width, line);
+}
+
+template <typename T>
+static T __shfl_up_sync(unsigned mask, T value, unsigned delta, unsigned width = 32,
+			int line = __builtin_LINE())
+{
+	unsigned lane = emulator::lane() % width;
+
+	return __shfl_sync(mask, value, lane >= delta ? lane - delta : lane, width, line);
+}
+
+template <typename T>
+static T __ldg(const T *from)
+{
+	return *from;
+}
+
+template <typename T>
+static void __stwb(T *to, T value)
+{
+	*to = value;
+}
+
+/* There is none for floats, whose sums would not repeat. */
+static inline unsigned atomicAdd(unsigned *word, unsigned amount)
+{
+	return emulator::atomic_add(word, amount);
+}
+
+#endif
