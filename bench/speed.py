@@ -13,6 +13,7 @@ import argparse
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from commands import BUILD, ENVIRONMENT, CommandError, quote, run, say
@@ -30,10 +31,19 @@ def describe_machine(threads: int) -> str:
     return f"{threads} threads of {found[1] if found else os.uname().machine}"
 
 
+def persist(time_peer: Callable[[], Sample]) -> Sample:
+    """DGL's sampler sometimes crashes on 32-bit ids, so a peer gets a second try."""
+    try:
+        return time_peer()
+    except CommandError as error:
+        say(f"trying again after {error}")
+        return time_peer()
+
+
 def measure(workload: Workload, rounds: int) -> Result:
     samples: dict[str, list[Sample]] = {side: [] for side in (*workload.peers, US)}
     for _ in range(rounds):
-        latest = {side: time_peer() for side, time_peer in workload.peers.items()}
+        latest = {side: persist(time_peer) for side, time_peer in workload.peers.items()}
         latest[US] = workload.ours(next(iter(latest.values())))
         for side, sample in latest.items():
             samples[side].append(sample)

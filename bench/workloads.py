@@ -179,13 +179,11 @@ def peer(name: str, graph: Graph, options: str, clock: str = "step_seconds") -> 
     )
 
 
-def both_peers(
-    graph: Graph, options: str, dgl: str = "", pyg: str = ""
-) -> dict[str, Callable[[], Sample]]:
-    """`dgl` and `pyg` are the options under which each was found to be fastest."""
+def both_peers(graph: Graph, options: str, dgl: str = "") -> dict[str, Callable[[], Sample]]:
+    """`dgl` adds the options that make it fastest. GraphBolt and loader workers do not."""
     return {
         "DGL": lambda: peer("dgl", graph, f"{options} {dgl}"),
-        "PyG": lambda: peer("pyg", graph, f"{options} {pyg}"),
+        "PyG": lambda: peer("pyg", graph, options),
     }
 
 
@@ -231,7 +229,7 @@ WORKLOADS = [
         "gcn",
         "full-graph gcn epoch, arxiv-size",
         lambda _: our_epoch(ARXIV, "--model gcn --full --layers 2 --hidden 16 --epochs 20"),
-        both_peers(ARXIV, "--model gcn --full --fanout 0,0 --hidden 16 --steps 5"),
+        both_peers(ARXIV, "--model gcn --full --fanout 0,0 --hidden 16 --steps 5", dgl="--int32"),
         {"DGL": 4},
         gcn_epoch_cost,
     ),
@@ -239,7 +237,7 @@ WORKLOADS = [
         "sample",
         "sampling a batch, one thread",
         our_sampling,
-        both_peers(ARXIV, "--work sample --threads 1 --steps 30"),
+        both_peers(ARXIV, "--work sample --threads 1 --steps 30", dgl="--int32"),
         {"DGL": 3.5},
     ),
     Workload(

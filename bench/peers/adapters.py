@@ -188,4 +188,4 @@ class GraphBolt(Dgl):
         return super().unpack((item.input_nodes, item.seeds, item.blocks))
 
 
-PEERS = {"pyg": Pyg, "dgl": Dgl, "graphbolt": GraphBolt}
+PEERS: dict[str, type[Pyg | Dgl]] = {"pyg": Pyg, "dgl": Dgl, "graphbolt": GraphBolt}

@@ -62,7 +62,7 @@ class Spline(nn.Module):
         return self.last(F.dropout(h, 0.5, self.training), *edges)
 
 
-MODELS = {"gcn": Gcn, "spline": Spline}
+MODELS: dict[str, type[Gcn | Spline]] = {"gcn": Gcn, "spline": Spline}
 
 
 def load(path: str) -> dict[str, Tensor]:

@@ -6,11 +6,11 @@ common_options='--full --layers 2 --hidden 4 --dropout 0 --optimizer sgd --lr 0.
 
 # Makes each dataset, and NAME.manifest, in the current directory.
 import_datasets() {
-	grep -v '^#' "${reference:?}/datasets" | while read -r name options; do
+	grep -v '^#' "${reference:?}/datasets" | while read -r set flags; do
 		# shellcheck disable=SC2086 # the options are split on purpose
-		gnn-import -q -o "$name" --nodes "$reference/nodes.csv" $options "$reference/edges.csv" |
+		gnn-import -q -o "$set" --nodes "$reference/nodes.csv" $flags "$reference/edges.csv" |
 			gnn-split -q --method files --train "$reference/train.txt" \
 				--valid "$reference/valid.txt" --test "$reference/test.txt" \
-				>"$name.manifest" || return
+				>"$set.manifest" || return
 	done
 }
