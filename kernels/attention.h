@@ -57,6 +57,13 @@ struct gnn_attention_gradient {
 	struct gnn_epilogue epilogue; /* for values_gradient; it has no addend */
 };
 
+/* One head's columns of a matrix, which are all of them if it has no more. */
+static inline struct gnn_matrix gnn_head_columns(struct gnn_matrix matrix, uint32_t head,
+						 uint32_t width)
+{
+	return matrix.columns == width ? matrix : gnn_matrix_columns(matrix, head * width, width);
+}
+
 struct gnn_attention_ops {
 	void (*forward)(struct gnn_backend *backend, const struct gnn_attention *job);
 

@@ -18,6 +18,16 @@ struct gnn_spline {
 	struct gnn_epilogue epilogue;
 };
 
+/* Writes the terms of an entry of a row that has `count`, and returns how many they are. */
+GNN_INLINE uint32_t gnn_spline_terms(const struct gnn_spline *job, uint64_t entry, uint64_t count,
+				     struct gnn_term *terms)
+{
+	float total = job->edges.values ? job->edges.values[entry] : 1;
+
+	return gnn_basis_expand(&job->basis, job->coordinates + entry * job->basis.dimensions,
+				job->mean ? total / (float)count : total, terms);
+}
+
 struct gnn_spline_ops {
 	/* Each term adds a row of `in` to a slice of the wide `out`. There is no epilogue. */
 	void (*spread)(struct gnn_backend *backend, const struct gnn_spline *job);

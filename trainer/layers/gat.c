@@ -76,20 +76,14 @@ static void project(const struct gnn_layer *layer, struct gnn_pass *pass)
 		   (struct gnn_epilogue){ 0 });
 }
 
-/* One head's columns, which are all of them where the heads are averaged. */
-static struct gnn_matrix head_slice(struct gnn_matrix matrix, uint32_t head, uint32_t width)
-{
-	return matrix.columns == width ? matrix : gnn_matrix_columns(matrix, head * width, width);
-}
-
 static struct gnn_matrix head_weights(const struct gnn_layer *layer, uint32_t head)
 {
-	return head_slice(layer->parameters[WEIGHT].value, head, head_width(layer));
+	return gnn_head_columns(layer->parameters[WEIGHT].value, head, head_width(layer));
 }
 
 static struct gnn_matrix head_weight_gradient(const struct gnn_layer *layer, uint32_t head)
 {
-	return head_slice(layer->parameters[WEIGHT].gradient, head, head_width(layer));
+	return gnn_head_columns(layer->parameters[WEIGHT].gradient, head, head_width(layer));
 }
 
 /* Folded keys are a row each: the heads' source keys, and then their target keys. */
@@ -163,3 +157,145 @@ static struct gnn_attention attention_of(const struct gnn_layer *layer, const st
 	}
 	return job;
 }
+
+/* Dropout goes by a value's column in the whole row, so the rest of the finish comes apart. */
+static void project_blends(const struct gnn_layer *layer, struct gnn_pass *pass,
+			   struct gnn_matrix blends, struct gnn_epilogue finish)
+{
+	uint32_t width = head_width(layer);
+
+	for (uint32_t head = 0; head < head_count(layer); head++) {
+		struct gnn_input in = { .dense = gnn_head_columns(blends, head, layer->in_width) };
+		struct gnn_epilogue add = { .addend = pass->out };
+
+		if (!layer->last || head == 0) {
+			add.addend = gnn_head_columns(finish.addend, head, width);
+			add.addend_gain = finish.addend_gain;
+		}
+		gnn_linear(pass, &in, head_weights(layer, head),
+			   gnn_head_columns(pass->out, head, width), add);
+	}
+	finish.addend = (struct gnn_matrix){ 0 };
+	GNN_RUN(pass->backend, core->map, &pass->out, &pass->out, &finish);
+}
+
+static void combine_inputs(const struct gnn_layer *layer, struct gnn_pass *pass,
+			   struct gnn_epilogue finish)
+{
+	pass->saved[SAVED_FOLDED] = fold_keys(layer, pass);
+	pass->saved[SAVED_BLENDS] =
+		gnn_temporary(pass, pass->out.rows, head_count(layer) * layer->in_width);
+
+	struct gnn_attention job = attention_of(layer, pass);
+
+	job.out = pass->saved[SAVED_BLENDS];
+	GNN_RUN(pass->backend, attention->forward, &job);
+	project_blends(layer, pass, job.out, finish);
+	if (!pass->training) {
+		gnn_release(pass, pass->saved[SAVED_BLENDS].data);
+		gnn_release(pass, pass->saved[SAVED_FOLDED].data);
+	}
+}
+
+static void combine(const struct gnn_layer *layer, struct gnn_pass *pass)
+{
+	struct gnn_epilogue finish = pass->finish;
+
+	finish.bias = layer->parameters[BIAS].value.data;
+	if (pass->training)
+		pass->saved[SAVED_SOFTMAX] =
+			gnn_temporary(pass, pass->out.rows, head_count(layer) * GNN_SOFTMAX_FLOATS);
+	if (!pass->messages.data) {
+		combine_inputs(layer, pass, finish);
+		return;
+	}
+
+	struct gnn_attention job = attention_of(layer, pass);
+
+	job.out = pass->out;
+	job.epilogue = finish;
+	GNN_RUN(pass->backend, attention->forward, &job);
+}
+
+/* Both take the job as it would be if the layer had no weights. */
+static void backward_messages(const struct gnn_layer *layer, struct gnn_pass *pass,
+			      struct gnn_attention_gradient job)
+{
+	struct gnn_product to_input = {
+		.in = { gnn_temporary(pass, pass->messages.rows, pass->messages.columns) },
+		.weights = { layer->parameters[WEIGHT].value },
+		.transposed = true,
+		.out = job.values_gradient,
+		.epilogue = job.epilogue,
+	};
+
+	job.source_key_gradient = layer->parameters[SOURCE_KEY].gradient.data;
+	job.target_key_gradient = layer->parameters[TARGET_KEY].gradient.data;
+	job.values_gradient = to_input.in[0];
+	job.epilogue = (struct gnn_epilogue){ 0 };
+	GNN_RUN(pass->backend, attention->backward_targets, &job);
+	GNN_RUN(pass->backend, attention->backward_sources, &job);
+	gnn_linear_gradient(pass, &pass->input, job.values_gradient,
+			    layer->parameters[WEIGHT].gradient);
+	if (to_input.out.data)
+		GNN_RUN(pass->backend, core->product, &to_input);
+	gnn_release(pass, job.values_gradient.data);
+}
+
+static void backward_inputs(const struct gnn_layer *layer, struct gnn_pass *pass,
+			    struct gnn_attention_gradient job)
+{
+	struct gnn_matrix blends = pass->saved[SAVED_BLENDS];
+	struct gnn_matrix folded = gnn_temporary(pass, 2 * head_count(layer), layer->in_width);
+
+	/* Each head's blends make way for their gradient. */
+	for (uint32_t head = 0; head < head_count(layer); head++) {
+		struct gnn_input in = { .dense = gnn_head_columns(blends, head, layer->in_width) };
+		struct gnn_product to_blends = {
+			.in = { gnn_head_columns(job.gradient, head, head_width(layer)) },
+			.weights = { head_weights(layer, head) },
+			.transposed = true,
+			.out = in.dense,
+		};
+
+		gnn_linear_gradient(pass, &in, to_blends.in[0], head_weight_gradient(layer, head));
+		GNN_RUN(pass->backend, core->product, &to_blends);
+	}
+	GNN_RUN(pass->backend, memory->zero, folded.data, folded.rows * folded.stride * sizeof(float));
+	job.gradient = blends;
+	job.source_key_gradient = folded.data;
+	job.target_key_gradient = target_half(folded);
+	GNN_RUN(pass->backend, attention->backward_targets, &job);
+	if (job.values_gradient.data)
+		GNN_RUN(pass->backend, attention->backward_sources, &job);
+	unfold_gradient(layer, pass, folded);
+	gnn_release(pass, folded.data);
+	gnn_release(pass, blends.data);
+}
+
+static void backward(const struct gnn_layer *layer, struct gnn_pass *pass,
+		     struct gnn_matrix gradient, struct gnn_matrix in_gradient,
+		     struct gnn_epilogue unfinish)
+{
+	struct gnn_attention_gradient job = {
+		.forward = attention_of(layer, pass),
+		.gradient = gradient,
+		.values_gradient = in_gradient,
+		.transposed = pass->block.transposed,
+		.epilogue = unfinish,
+	};
+
+	gnn_bias_gradient(pass, gradient, layer->parameters[BIAS].gradient.data);
+	if (pass->messages.data)
+		backward_messages(layer, pass, job);
+	else
+		backward_inputs(layer, pass, job);
+}
+
+const struct gnn_layer_ops gnn_gat_layer = {
+	.declare = declare,
+	.message_width = message_width,
+	.project = project,
+	.combine = combine,
+	.backward = backward,
+};
