@@ -8,6 +8,7 @@
 
 #include "kernels/backend.h"
 
+#define GNN_MAX_HEADS 65535
 #define GNN_LEAKY_SLOPE 0.2F
 #define GNN_LEAST_LENGTH 1e-12F /* a cosine divides by no less */
 
@@ -22,6 +23,7 @@ struct gnn_softmax {
 	float target_term; /* target_key · v_i, or 1 / |v_i| */
 	float log_sum;     /* of the exponentials of the scores */
 	float mean_pull;   /* the weighted mean of gradient_i · v_j, from backward_targets */
+	float target_pull; /* likewise: the gradient of an additive target_term */
 };
 
 #define GNN_SOFTMAX_FLOATS ((uint32_t)(sizeof(struct gnn_softmax) / sizeof(float)))
@@ -67,8 +69,7 @@ static inline struct gnn_matrix gnn_head_columns(struct gnn_matrix matrix, uint3
 struct gnn_attention_ops {
 	void (*forward)(struct gnn_backend *backend, const struct gnn_attention *job);
 
-	/* The parameters' gradients, and the part of values_gradient that rows owe to being targets.
-	 * It may be run on one range of targets after another. */
+	/* The parameters' gradients. It may leave partial sums in values_gradient. */
 	void (*backward_targets)(struct gnn_backend *backend,
 				 const struct gnn_attention_gradient *job);
 

@@ -18,14 +18,19 @@ struct gnn_spline {
 	struct gnn_epilogue epilogue;
 };
 
-/* Writes the terms of an entry of a row that has `count`, and returns how many they are. */
+/* What the amounts of an entry add up to, in a row that has `count`. */
+GNN_INLINE float gnn_spline_total(const struct gnn_spline *job, uint64_t entry, uint64_t count)
+{
+	float value = job->edges.values ? job->edges.values[entry] : 1;
+
+	return job->mean ? value / (float)count : value;
+}
+
 GNN_INLINE uint32_t gnn_spline_terms(const struct gnn_spline *job, uint64_t entry, uint64_t count,
 				     struct gnn_term *terms)
 {
-	float total = job->edges.values ? job->edges.values[entry] : 1;
-
 	return gnn_basis_expand(&job->basis, job->coordinates + entry * job->basis.dimensions,
-				job->mean ? total / (float)count : total, terms);
+				gnn_spline_total(job, entry, count), terms);
 }
 
 struct gnn_spline_ops {

@@ -45,7 +45,7 @@ static int declare(struct gnn_layer *layer, struct gnn_error *err)
 	uint32_t heads = head_count(layer);
 	uint32_t width = layer->out_width;
 
-	if (heads == 0 || (uint64_t)heads * width > INT32_MAX)
+	if (heads == 0 || heads > GNN_MAX_HEADS || (uint64_t)heads * width > INT32_MAX)
 		return gnn_fail_misuse(err, "gat cannot have %u heads of width %u; change --heads",
 				       heads, width);
 	if (!layer->last)

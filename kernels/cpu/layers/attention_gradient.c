@@ -6,17 +6,12 @@
 
 #include "kernels/cpu/layers/scores.h"
 
-/* What an edge's end owes to the scores, summed over its edges. */
-struct debt {
-	float own;       /* times its key or, for cosines, times its own values */
-	float sharpness; /* the gradient of that parameter */
-};
-
 /*
  * Takes each edge's pull less the mean, and leaves in `pulls` the factor on the far end's values:
  * in the gradient of the source key or, for cosines, in that of the row's own values.
+ * Returns the debt: the gradient of the row's own term or, for cosines, of the sharpness.
  */
-static void settle(const struct head *head, struct edges *edges, struct debt *debt)
+static float settle(const struct head *head, struct edges *edges)
 {
 	vec sum = { 0 };
 
@@ -34,23 +29,17 @@ static void settle(const struct head *head, struct edges *edges, struct debt *de
 		}
 		vec_store(edges->pulls + i, pull);
 	}
-	if (is_cosine(head->job))
-		debt->sharpness += vec_sum(sum);
-	else
-		debt->own += vec_sum(sum);
+	return vec_sum(sum);
 }
 
-/* Adds the part of a row's gradient that comes through its own term. */
-static void repay(const struct head *head, struct debt debt, const float *keys, float *gradient)
+/* A length at its floor is a constant. */
+static void add_length_gradient(const struct head *head, float debt, float *gradient)
 {
-	const struct gnn_attention *job = head->job;
+	float inverse = head->own_term;
 
-	if (!is_cosine(job))
-		gnn_row_add(gradient, debt.own, key_of(head, keys), job->width);
-	else if (head->own_term < 1 / GNN_LEAST_LENGTH)
-		gnn_row_add(gradient,
-			    -debt.sharpness * *job->sharpness * head->own_term * head->own_term,
-			    head->own, job->width);
+	if (inverse < 1 / GNN_LEAST_LENGTH)
+		gnn_row_add(gradient, -debt * *head->job->sharpness * inverse * inverse, head->own,
+			    head->job->width);
 }
 
 static void weigh_sources(const struct head *head, uint64_t first, float log_sum,
@@ -64,10 +53,10 @@ static void weigh_sources(const struct head *head, uint64_t first, float log_sum
 }
 
 /* Adds to `through_sources` the sources' values, each times its factor from settle. */
-static struct debt target_head(const struct head *head, struct gnn_softmax *softmax,
+static float target_head(const struct head *head, struct gnn_softmax *softmax,
 			       const float *gradient, float *through_sources)
 {
-	struct debt debt = { 0 };
+	float debt = 0;
 	struct edges edges;
 	float mean = 0;
 
@@ -81,7 +70,7 @@ static struct debt target_head(const struct head *head, struct gnn_softmax *soft
 			weigh_sources(head, first, softmax->log_sum, gradient, &edges);
 		EACH_EDGE_VECTOR(i, &edges)
 			vec_store(edges.pulls + i, vec_load(edges.pulls + i) - mean);
-		settle(head, &edges, &debt);
+		debt += settle(head, &edges);
 		gnn_bundle_blend(&edges.others, edges.pulls, 1, through_sources);
 	}
 	return debt;
@@ -92,35 +81,48 @@ static size_t key_floats(const struct gnn_attention *job)
 	return (size_t)job->heads * job->width;
 }
 
+static void additive_target(const struct head *head, struct gnn_softmax *softmax,
+			    const float *gradient, float *key_sums)
+{
+	softmax->target_pull = target_head(head, softmax, gradient, key_sums);
+	gnn_row_add(key_sums + key_floats(head->job), softmax->target_pull, head->own,
+		    head->job->width);
+}
+
+/* Writes the gradient that a row gets as a target, and returns its share of the sharpness's. */
+static float cosine_target(const struct head *head, struct gnn_softmax *softmax,
+			   const float *gradient, float *values_gradient)
+{
+	memset(values_gradient, 0, head->job->width * sizeof(float));
+
+	float debt = target_head(head, softmax, gradient, values_gradient);
+
+	add_length_gradient(head, debt, values_gradient);
+	return debt;
+}
+
 /* `sums` holds the gradients of both keys, or of the sharpness. */
 static void target_row(const void *context, uint32_t row, float *sums, float *scratch)
 {
 	const struct gnn_attention_gradient *job = context;
 	const struct gnn_attention *forward = &job->forward;
 	uint32_t source = forward->first_target + row;
-	bool wanted = job->values_gradient.data != NULL;
-	float *own_gradient = wanted ? gnn_matrix_row(&job->values_gradient, source) : scratch;
 
-	memset(own_gradient, 0, forward->values.columns * sizeof(float));
 	for (uint32_t h = 0; h < forward->heads; h++) {
 		struct head head = head_of(forward, &forward->edges, row, source, h);
 		struct gnn_softmax *softmax = &forward->softmax[(size_t)row * forward->heads + h];
 		struct gnn_matrix gradient = gnn_head_columns(job->gradient, h, forward->width);
-		float *key_sums = sums + (size_t)h * forward->width;
+		const float *own_gradient = gnn_matrix_row(&gradient, row);
 
 		prefetch(&head, &forward->edges, row, &forward->values);
 		head.own_term = softmax->target_term;
-
-		struct debt debt = target_head(&head, softmax, gnn_matrix_row(&gradient, row),
-					       is_cosine(forward) ? own_gradient : key_sums);
-
 		if (is_cosine(forward))
-			*sums += debt.sharpness;
+			*sums += cosine_target(&head, softmax, own_gradient,
+					       job->values_gradient.data ?
+						       gnn_matrix_row(&job->values_gradient, source) :
+						       scratch);
 		else
-			gnn_row_add(key_sums + key_floats(forward), debt.own, head.own, forward->width);
-		if (wanted)
-			repay(&head, debt, forward->target_key,
-			      own_gradient + (head.values.data - forward->values.data));
+			additive_target(&head, softmax, own_gradient, sums + (size_t)h * forward->width);
 	}
 }
 
@@ -172,7 +174,7 @@ static void source_head(const struct gnn_attention_gradient *job, const struct h
 	struct gnn_matrix gradient = gnn_head_columns(job->gradient, head->number, head->job->width);
 	const uint32_t *targets = job->transposed.indices;
 	struct gnn_bundle gradients;
-	struct debt debt = { 0 };
+	float debt = 0;
 	struct edges edges;
 
 	for (uint64_t first = head->first; first < head->end; first += GNN_BUNDLE) {
@@ -181,13 +183,16 @@ static void source_head(const struct gnn_attention_gradient *job, const struct h
 		if (is_cosine(head->job))
 			gnn_bundle_gather(&edges.others, &head->values, targets, first, head->end);
 		weigh_targets(head, targets + first, &gradients, &edges);
-		settle(head, &edges, &debt);
+		debt += settle(head, &edges);
 		scale_edges(&edges, edges.weights, head->job->gain);
 		gnn_bundle_blend(&gradients, edges.weights, 1, sums);
 		if (is_cosine(head->job))
 			gnn_bundle_blend(&edges.others, edges.pulls, 1, sums);
 	}
-	repay(head, debt, head->job->source_key, sums);
+	if (is_cosine(head->job))
+		add_length_gradient(head, debt, sums);
+	else
+		gnn_row_add(sums, debt, key_of(head, head->job->source_key), head->job->width);
 }
 
 static void source_row(const void *context, uint32_t row, float *sums, float *scratch)
@@ -195,18 +200,23 @@ static void source_row(const void *context, uint32_t row, float *sums, float *sc
 	const struct gnn_attention_gradient *job = context;
 	const struct gnn_attention *forward = &job->forward;
 	size_t bytes = forward->values.columns * sizeof(*sums);
+	bool target = row < forward->edges.rows;
 
 	(void)scratch;
-	if (row < forward->edges.rows)
+	if (target && is_cosine(forward))
 		memcpy(sums, gnn_matrix_row(&job->values_gradient, row), bytes);
 	else
 		memset(sums, 0, bytes);
 	for (uint32_t h = 0; h < forward->heads; h++) {
 		struct head head = head_of(forward, &job->transposed, row, row, h);
+		float *slice = sums + (head.values.data - forward->values.data);
 
 		prefetch(&head, &job->transposed, row, &job->gradient);
 		head.own_term = own_term(&head, forward->source_key);
-		source_head(job, &head, sums + (head.values.data - forward->values.data));
+		source_head(job, &head, slice);
+		if (target && !is_cosine(forward))
+			gnn_row_add(slice, forward->softmax[(size_t)row * forward->heads + h].target_pull,
+				    key_of(&head, forward->target_key), forward->width);
 	}
 }
 
