@@ -31,8 +31,7 @@ include formats/text/local.mk
 include formats/arrays/local.mk
 include kernels/cpu/local.mk
 include kernels/cuda/local.mk
-include kernels/attention.mk
-include kernels/spline.mk
+include kernels/layers.mk
 include trainer/local.mk
 include bench/local.mk
 include bench/peers/local.mk

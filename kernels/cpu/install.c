@@ -14,4 +14,8 @@ static const struct gnn_core_ops core_ops = {
 void GNN_ISA(gnn_cpu_install)(struct gnn_backend *backend)
 {
 	backend->core = &core_ops;
+	backend->attention = &GNN_ISA(gnn_cpu_attention_ops);
+	backend->maximum = &GNN_ISA(gnn_cpu_maximum_ops);
+	backend->norm = &GNN_ISA(gnn_cpu_norm_ops);
+	backend->spline = &GNN_ISA(gnn_cpu_spline_ops);
 }

@@ -18,4 +18,9 @@ void GNN_ISA(gnn_cpu_sparse_dropout)(struct gnn_backend *backend,
 void GNN_ISA(gnn_cpu_loss)(struct gnn_backend *backend, const struct gnn_loss *job);
 void GNN_ISA(gnn_cpu_update)(struct gnn_backend *backend, const struct gnn_update *job);
 
+extern const struct gnn_attention_ops GNN_ISA(gnn_cpu_attention_ops);
+extern const struct gnn_maximum_ops GNN_ISA(gnn_cpu_maximum_ops);
+extern const struct gnn_norm_ops GNN_ISA(gnn_cpu_norm_ops);
+extern const struct gnn_spline_ops GNN_ISA(gnn_cpu_spline_ops);
+
 #endif

@@ -15,4 +15,14 @@ void case_loss(struct rig *rig);
 void case_update(struct rig *rig);
 void case_not_a_number(struct rig *rig);
 
+void case_layer_norm(struct rig *rig);
+void case_batch_norm(struct rig *rig);
+void case_maximum(struct rig *rig);
+void case_additive_attention(struct rig *rig);
+void case_cosine_attention(struct rig *rig);
+void case_attention_extremes(struct rig *rig);
+void case_spline_basis(struct rig *rig);
+void case_spline_spread(struct rig *rig);
+void case_spline_collect(struct rig *rig);
+
 #endif

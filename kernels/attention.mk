@@ -1,1 +1,0 @@
-libkernels_a_SOURCES += kernels/maximum.h kernels/norm.h
