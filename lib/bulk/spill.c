@@ -7,6 +7,7 @@
 #include "lib/types.h"
 
 #define LEAST_SPARE (32 * GNN_MIB)
+#define COPY_BYTES (256 * GNN_KIB)
 #define ALWAYS_HELD (4 * GNN_KIB)
 
 void gnn_spill_clear(struct gnn_spill *spill)
@@ -99,4 +100,27 @@ void *gnn_spill_view(const struct gnn_spill *spill, uint64_t offset, size_t byte
 	void *place = gnn_spill_place(spill, offset, bytes, buffer);
 
 	return gnn_spill_read(spill, offset, place, bytes, err) < 0 ? NULL : place;
+}
+
+int gnn_spill_copy(const struct gnn_spill *spill, uint64_t offset, const struct gnn_spill *from,
+		   struct gnn_error *err)
+{
+	void *buffer = gnn_alloc(COPY_BYTES, 1, err);
+	int status = buffer ? 0 : -1;
+
+	for (uint64_t done = 0; status == 0 && done < from->bytes; done += COPY_BYTES) {
+		size_t bytes = GNN_MIN(COPY_BYTES, from->bytes - done);
+		const void *data = gnn_spill_view(from, done, bytes, buffer, err);
+
+		status = data ? gnn_spill_write(spill, offset + done, data, bytes, err) : -1;
+	}
+	gnn_free(buffer);
+	return status;
+}
+
+void gnn_spill_move(struct gnn_spill *spill, struct gnn_spill *from)
+{
+	gnn_spill_clear(spill);
+	*spill = *from;
+	*from = (struct gnn_spill){ .env = from->env };
 }

@@ -32,6 +32,13 @@ int gnn_spill_write(const struct gnn_spill *spill, uint64_t offset, const void *
 int gnn_spill_read(const struct gnn_spill *spill, uint64_t offset, void *data, size_t bytes,
 		   struct gnn_error *err);
 
+/* Writes all of `from` over a range. */
+int gnn_spill_copy(const struct gnn_spill *spill, uint64_t offset, const struct gnn_spill *from,
+		   struct gnn_error *err);
+
+/* Clears `spill` and gives it the contents of `from`, which is left empty. */
+void gnn_spill_move(struct gnn_spill *spill, struct gnn_spill *from);
+
 /* Where to build a range: in place if it is in memory, which makes writing it free, else `buffer`.
  */
 void *gnn_spill_place(const struct gnn_spill *spill, uint64_t offset, size_t bytes, void *buffer);
