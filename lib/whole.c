@@ -38,7 +38,8 @@ static size_t take_digits(const char **at, const char *end, struct decimal *numb
 		if (**at == '0')
 			continue;
 		apply_scale(number);
-		number->too_long |= __builtin_add_overflow(number->digits, **at - '0', &number->digits);
+		number->too_long |=
+			__builtin_add_overflow(number->digits, **at - '0', &number->digits);
 	}
 	return (size_t)(*at - start);
 }
@@ -70,7 +71,8 @@ bool gnn_whole_parse(const char *text, size_t bytes, int64_t *value)
 
 		number.scale -= (int64_t)places;
 	}
-	if (text < end && ((*text != 'e' && *text != 'E') || !take_exponent(text + 1, end, &number)))
+	if (text < end &&
+	    ((*text != 'e' && *text != 'E') || !take_exponent(text + 1, end, &number)))
 		return false;
 	apply_scale(&number);
 	if (number.too_long || (number.scale < 0 && number.digits != 0) ||

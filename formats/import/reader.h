@@ -52,6 +52,8 @@ struct gnn_reader {
 /* Ends with NULL. Of equal bids, the first wins. */
 extern const struct gnn_reader *const gnn_readers[];
 
+const struct gnn_reader *gnn_reader_named(const char *name, struct gnn_error *err);
+
 int gnn_read_source(const struct gnn_reading *reading, struct gnn_source *source,
 		    enum gnn_input input, struct gnn_error *err);
 

@@ -18,16 +18,19 @@ const struct gnn_reader *gnn_reader_named(const char *name, struct gnn_error *er
 
 		if (strcmp((*reader)->name, name) == 0)
 			return *reader;
-		snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "", (*reader)->name);
+		snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "",
+			 (*reader)->name);
 	}
 	gnn_error_set_misuse(err, "--format: '%s' is not one of %s", name, names);
 	return NULL;
 }
 
-static const struct gnn_reader *highest_bidder(const struct gnn_source *source, enum gnn_input input,
-					       struct gnn_error *err)
+static const struct gnn_reader *highest_bidder(const struct gnn_source *source,
+					       enum gnn_input input, struct gnn_error *err)
 {
-	struct gnn_head head = { .name = gnn_source_name(source), .input = input, .source = source };
+	struct gnn_head head = { .name = gnn_source_name(source),
+				 .input = input,
+				 .source = source };
 	const struct gnn_reader *best = NULL;
 	int best_bid = GNN_BID_NONE;
 
@@ -41,7 +44,8 @@ static const struct gnn_reader *highest_bidder(const struct gnn_source *source, 
 		}
 	}
 	if (!best)
-		gnn_error_set(err, "%s is in no format that can be read here; see --format", head.name);
+		gnn_error_set(err, "%s is in no format that can be read here; see --format",
+			      head.name);
 	return best;
 }
 

@@ -84,6 +84,9 @@ struct gnn_table_info {
 struct gnn_sink;
 struct gnn_sink_table;
 
+struct gnn_sink *gnn_sink_new(const struct gnn_env *env, struct gnn_error *err);
+void gnn_sink_free(struct gnn_sink *sink);
+
 /*
  * The sink owns the table. Where two tables of nodes have the same field, the one from its own
  * option (--features, --labels, --positions) wins, then the one from --nodes.

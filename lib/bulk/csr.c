@@ -117,8 +117,8 @@ static void make_record(const struct maker *maker, const struct slab *slab, size
 		memcpy(out + record->cargo_at[GNN_CARGO_WEIGHT], &weight, sizeof(weight));
 	for (int cargo = GNN_CARGO_TIME; cargo < GNN_CARGO_COUNT; cargo++)
 		if (slab->cargo[cargo])
-			memcpy(out + record->cargo_at[cargo], slab->cargo[cargo] + pair * sizes[cargo],
-			       sizes[cargo]);
+			memcpy(out + record->cargo_at[cargo],
+			       slab->cargo[cargo] + pair * sizes[cargo], sizes[cargo]);
 	if (mirror)
 		out[record->flag_at] |= GNN_MIRROR_FLAG;
 }
@@ -143,7 +143,8 @@ static size_t make_records(const struct maker *maker, const struct slab *slab, u
 }
 
 /* The same for the usual graph, whose records are keys alone. */
-static size_t make_keys(const struct maker *maker, struct slab slab, uint64_t *keys, uint64_t *fates)
+static size_t make_keys(const struct maker *maker, struct slab slab, uint64_t *keys,
+			uint64_t *fates)
 {
 	const struct gnn_csr_input input = *maker->input;
 	const uint64_t mirror_flag = (uint64_t)GNN_MIRROR_FLAG << 56;
@@ -209,7 +210,8 @@ static int sort_pairs(struct maker *maker, struct gnn_spill *sorted, struct gnn_
 
 	for (size_t list = 0; list < input->list_count; list++) {
 		counts->given += pair_count(&input->lists[list]);
-		sort.batch_count += gnn_divide_up(pair_count(&input->lists[list]), maker->batch_pairs);
+		sort.batch_count +=
+			gnn_divide_up(pair_count(&input->lists[list]), maker->batch_pairs);
 		maker->batch_ends[list] = sort.batch_count;
 	}
 	if (gnn_sort(&sort, sorted, err) < 0)

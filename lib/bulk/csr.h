@@ -6,15 +6,15 @@
 
 /* What a pair may carry, and what becomes of it when pairs are equal. */
 enum gnn_cargo {
-	GNN_CARGO_WEIGHT,     /* f32: added in order; the larger of that and the mirrors' sum stays */
-	GNN_CARGO_TIME,       /* f64: the earliest that is not NaN */
+	GNN_CARGO_WEIGHT, /* f32: added in order; the larger of that and the mirrors' sum stays */
+	GNN_CARGO_TIME,   /* f64: the earliest that is not NaN */
 	GNN_CARGO_ATTRIBUTES, /* f32s: the first pair's, and a mirror's only for want of one */
 	GNN_CARGO_COUNT,
 };
 
 struct gnn_pairs {
-	struct gnn_spill *rows;    /* u32 */
-	struct gnn_spill *columns; /* u32 */
+	struct gnn_spill *rows;                   /* u32 */
+	struct gnn_spill *columns;                /* u32 */
 	struct gnn_spill *cargo[GNN_CARGO_COUNT]; /* without weights, each is 1 */
 	bool mirrored;
 };

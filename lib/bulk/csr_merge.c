@@ -16,9 +16,9 @@
 #define STREAM_BYTES (128 * GNN_KIB)
 
 struct span {
-	uint64_t first;       /* record */
+	uint64_t first; /* record */
 	uint64_t first_entry;
-	uint64_t first_row;   /* the first whose offset it writes */
+	uint64_t first_row; /* the first whose offset it writes */
 	struct gnn_csr_counts counts;
 };
 
@@ -66,7 +66,8 @@ static int read_key(const struct merger *merger, uint64_t index, uint64_t *key,
 {
 	uint8_t head[sizeof(*key)];
 
-	if (gnn_spill_read(merger->sorted, index * merger->record->bytes, head, sizeof(head), err) < 0)
+	if (gnn_spill_read(merger->sorted, index * merger->record->bytes, head, sizeof(head), err) <
+	    0)
 		return -1;
 	*key = key_of(merger, head);
 	return 0;
@@ -101,7 +102,8 @@ static int cut_spans(const struct merger *merger, uint64_t record_count, struct 
 	merger->spans[merger->span_count].first = record_count;
 	merger->spans[merger->span_count].first_row = (uint64_t)merger->input->row_count + 1;
 	for (size_t i = 1; i < merger->span_count; i++)
-		if (start_after(merger, record_count / merger->span_count * i, &merger->spans[i], err) < 0)
+		if (start_after(merger, record_count / merger->span_count * i, &merger->spans[i],
+				err) < 0)
 			return -1;
 	return 0;
 }
@@ -169,7 +171,8 @@ static int emit_cargo(struct pass *pass, struct gnn_error *err)
 	const void *values[] = { &weight, &pass->entry.time, pass->entry.attributes };
 
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
-		if (sizes[cargo] && gnn_emit(&pass->cargo[cargo], values[cargo], sizes[cargo], err) < 0)
+		if (sizes[cargo] &&
+		    gnn_emit(&pass->cargo[cargo], values[cargo], sizes[cargo], err) < 0)
 			return -1;
 	return 0;
 }
@@ -212,7 +215,8 @@ static void merge_cargo(struct pass *pass, const uint8_t *record, bool mirror)
 	entry->weights[mirror] += weight;
 	entry->time = first ? time : fmin(entry->time, time);
 	if (first || (!mirror && !entry->records[0]))
-		memcpy(entry->attributes, record + at[GNN_CARGO_ATTRIBUTES], sizes[GNN_CARGO_ATTRIBUTES]);
+		memcpy(entry->attributes, record + at[GNN_CARGO_ATTRIBUTES],
+		       sizes[GNN_CARGO_ATTRIBUTES]);
 }
 
 static int merge_batch(struct pass *pass, struct gnn_records batch, struct gnn_error *err)
@@ -275,10 +279,10 @@ static int write_span(void *context, uint64_t index, void *buffer, struct gnn_er
 	int status;
 
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
-		pass.cargo[cargo] = (struct gnn_emitter){
-			output->cargo[cargo], span->first_entry * merger->input->cargo_bytes[cargo],
-			STREAM_BYTES
-		};
+		pass.cargo[cargo] =
+			(struct gnn_emitter){ output->cargo[cargo],
+					      span->first_entry * merger->input->cargo_bytes[cargo],
+					      STREAM_BYTES };
 	status = merge_span(&pass, span, buffer, err);
 	span->counts = pass.counts;
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
@@ -300,7 +304,8 @@ static int size_output(const struct merger *merger, struct gnn_error *err)
 	}
 	output->counts.stored = stored;
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
-		if (sizes[cargo] && gnn_spill_extend(output->cargo[cargo], stored * sizes[cargo], err) < 0)
+		if (sizes[cargo] &&
+		    gnn_spill_extend(output->cargo[cargo], stored * sizes[cargo], err) < 0)
 			return -1;
 	if (gnn_spill_extend(output->offsets, offset_count * sizeof(uint64_t), err) < 0)
 		return -1;
@@ -329,7 +334,8 @@ static int merge(struct merger *merger, uint64_t record_count, struct gnn_error 
 	const struct gnn_env *env = merger->sorted->env;
 	struct gnn_bulk_loop loop = { count_span, merger, merger->span_count,
 				      batch_bytes(merger) + merger->record->bytes,
-				      (2 + GNN_CARGO_COUNT) * STREAM_BYTES + merger->record->bytes };
+				      (2 + GNN_CARGO_COUNT) * STREAM_BYTES +
+					      merger->record->bytes };
 
 	if (cut_spans(merger, record_count, err) < 0 || gnn_bulk_run(env, loop, err) < 0 ||
 	    size_output(merger, err) < 0)

@@ -48,7 +48,8 @@ static uint64_t *slot_of(const struct gnn_dictionary *dictionary, struct gnn_byt
 		if (!*slot)
 			return slot;
 		if (*slot >> 32 == hash &&
-		    gnn_bytes_compare(gnn_dictionary_word(dictionary, (uint32_t)*slot - 1), word) == 0)
+		    gnn_bytes_compare(gnn_dictionary_word(dictionary, (uint32_t)*slot - 1), word) ==
+			    0)
 			return slot;
 	}
 }

@@ -1,4 +1,5 @@
-/* What fits the cache is sorted from its low digits; what does not is first split by its high one. */
+/* What fits the cache is sorted from its low digits; what does not is first split by its high one.
+ */
 #include "lib/bulk/radix.h"
 
 #include <string.h>
@@ -58,7 +59,8 @@ void gnn_radix_scatter(struct gnn_records records, struct gnn_digit digit, uint6
 }
 
 /* Leaves where each digit ends. */
-static void distribute(struct gnn_records records, struct gnn_digit digit, uint64_t *ends, void *out)
+static void distribute(struct gnn_records records, struct gnn_digit digit, uint64_t *ends,
+		       void *out)
 {
 	memset(ends, 0, sizeof(*ends) << digit.bits);
 	gnn_radix_count(records, digit, ends);

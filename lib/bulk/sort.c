@@ -24,7 +24,7 @@ struct sorter {
 	struct gnn_spill *sorted;
 	struct gnn_digit digit;
 	uint64_t stripe_count;
-	uint64_t (*places)[BUCKET_COUNT]; /* by stripe, in records */
+	uint64_t (*places)[BUCKET_COUNT];  /* by stripe, in records */
 	uint64_t starts[BUCKET_COUNT + 1]; /* in bytes */
 	size_t gathered_records;           /* between writes to the buckets */
 	size_t bucket_bytes;               /* the largest that is sorted in memory */
@@ -147,7 +147,8 @@ static int distribute(struct sorter *sorter, struct gnn_error *err)
 	const struct gnn_sort_input *input = sorter->input;
 	const struct gnn_env *env = sorter->sorted->env;
 	struct gnn_bulk_loop loop = { count_stripe, sorter, sorter->stripe_count,
-				      work_bytes(sorter) + input->batch_records * input->record_bytes };
+				      work_bytes(sorter) +
+					      input->batch_records * input->record_bytes };
 	size_t gathered_bytes;
 
 	if (gnn_bulk_run(env, loop, err) < 0)
@@ -155,9 +156,11 @@ static int distribute(struct sorter *sorter, struct gnn_error *err)
 	lay_out_buckets(sorter);
 	if (gnn_spill_extend(sorter->sorted, sorter->starts[BUCKET_COUNT], err) < 0)
 		return -1;
-	gathered_bytes =
-		buckets_in_memory(sorter) ? 0 : GNN_MIN(gnn_bulk_share(env) / 3, MOST_GATHERED_BYTES);
-	sorter->gathered_records = GNN_MAX(gathered_bytes / input->record_bytes, input->batch_records);
+	gathered_bytes = buckets_in_memory(sorter)
+				 ? 0
+				 : GNN_MIN(gnn_bulk_share(env) / 3, MOST_GATHERED_BYTES);
+	sorter->gathered_records =
+		GNN_MAX(gathered_bytes / input->record_bytes, input->batch_records);
 	loop.task = distribute_stripe;
 	loop.buffer_bytes = work_bytes(sorter) + 2 * sorter->gathered_records * input->record_bytes;
 	return gnn_bulk_run(env, loop, err);
@@ -191,8 +194,8 @@ static int64_t produce_stored(void *context, const struct gnn_batch *batch, stru
 	size_t step = gnn_sort_batch_records(stored->record_bytes) * stored->record_bytes;
 	size_t bytes = GNN_MIN(step, stored->bytes - batch->index * step);
 
-	if (gnn_spill_read(stored->spill, stored->offset + batch->index * step, batch->records, bytes,
-			   err) < 0)
+	if (gnn_spill_read(stored->spill, stored->offset + batch->index * step, batch->records,
+			   bytes, err) < 0)
 		return -1;
 	return (int64_t)(bytes / stored->record_bytes);
 }
@@ -200,8 +203,8 @@ static int64_t produce_stored(void *context, const struct gnn_batch *batch, stru
 static int sort_large_bucket(const struct sorter *sorter, size_t bucket, struct gnn_error *err)
 {
 	size_t size = sorter->input->record_bytes;
-	struct stored stored = { sorter->sorted, sorter->starts[bucket], bucket_size(sorter, bucket),
-				 size };
+	struct stored stored = { sorter->sorted, sorter->starts[bucket],
+				 bucket_size(sorter, bucket), size };
 	struct gnn_sort_input input = {
 		.produce = produce_stored,
 		.context = &stored,
@@ -227,12 +230,14 @@ static int sort_buckets(struct sorter *sorter, struct gnn_error *err)
 
 	for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
 		if (bucket_size(sorter, bucket) <= most)
-			sorter->bucket_bytes = GNN_MAX(sorter->bucket_bytes, bucket_size(sorter, bucket));
+			sorter->bucket_bytes =
+				GNN_MAX(sorter->bucket_bytes, bucket_size(sorter, bucket));
 	loop.buffer_bytes = 2 * sorter->bucket_bytes;
 	if (gnn_bulk_run(env, loop, err) < 0)
 		return -1;
 	for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
-		if (bucket_size(sorter, bucket) > most && sort_large_bucket(sorter, bucket, err) < 0)
+		if (bucket_size(sorter, bucket) > most &&
+		    sort_large_bucket(sorter, bucket, err) < 0)
 			return -1;
 	return 0;
 }
@@ -240,8 +245,11 @@ static int sort_buckets(struct sorter *sorter, struct gnn_error *err)
 int gnn_sort(const struct gnn_sort_input *input, struct gnn_spill *sorted, struct gnn_error *err)
 {
 	unsigned bits = GNN_MIN(input->key_bits, BUCKET_BITS);
-	uint64_t stripes = GNN_MIN(STRIPES_PER_THREAD * gnn_pool_size(sorted->env->pool), MOST_STRIPES);
-	struct sorter sorter = { input, sorted, { input->key_bits - bits, bits },
+	uint64_t stripes =
+		GNN_MIN(STRIPES_PER_THREAD * gnn_pool_size(sorted->env->pool), MOST_STRIPES);
+	struct sorter sorter = { input,
+				 sorted,
+				 { input->key_bits - bits, bits },
 				 GNN_MIN(stripes, input->batch_count) };
 	int status;
 

@@ -8,7 +8,7 @@
 
 struct gnn_scanner {
 	const struct gnn_spill *spill;
-	uint64_t offset; /* of `end` */
+	uint64_t offset;     /* of `end` */
 	size_t buffer_bytes; /* 0 for the default */
 	const uint8_t *next;
 	const uint8_t *end;
@@ -42,7 +42,7 @@ static inline int gnn_scan_into(struct gnn_scanner *scanner, void *value, size_t
 /* Extends the array when it passes the end. Nothing is written until it is flushed. */
 struct gnn_emitter {
 	struct gnn_spill *spill;
-	uint64_t offset; /* of the buffer */
+	uint64_t offset;     /* of the buffer */
 	size_t buffer_bytes; /* 0 for the default */
 	size_t used;
 	uint8_t *buffer;

@@ -1,4 +1,5 @@
-/* The first and last steps of numbering by parts: from the columns' order to the parts', and back. */
+/* The first and last steps of numbering by parts: from the columns' order to the parts', and back.
+ */
 #include "lib/bulk/ids/parts.h"
 
 #include "lib/bulk/loop.h"
@@ -44,7 +45,8 @@ static int cut_column(struct gnn_parts *parts, const struct gnn_id_column *colum
 
 	for (size_t run = 0; run < keys->run_count;) {
 		struct gnn_segment segment = { column, run, .offset = parts->pieces.bytes,
-					       .first_key = parts->choices.bytes / sizeof(uint16_t) };
+					       .first_key =
+						       parts->choices.bytes / sizeof(uint16_t) };
 
 		for (; run < keys->run_count; run++) {
 			size_t bytes = most_run_bytes(parts, column, &keys->runs[run]);
@@ -57,7 +59,8 @@ static int cut_column(struct gnn_parts *parts, const struct gnn_id_column *colum
 		segment.end_run = run;
 		if (GNN_GROW(parts->segments, parts->segment_count + 1, err) < 0 ||
 		    gnn_spill_extend(&parts->pieces, segment.most_bytes, err) < 0 ||
-		    gnn_spill_extend(&parts->choices, segment.key_count * sizeof(uint16_t), err) < 0)
+		    gnn_spill_extend(&parts->choices, segment.key_count * sizeof(uint16_t), err) <
+			    0)
 			return -1;
 		parts->segments[parts->segment_count++] = segment;
 		parts->most_keys = GNN_MAX(parts->most_keys, segment.key_count);
@@ -78,7 +81,8 @@ static int count_parts(struct gnn_parts *parts, struct gnn_error *err)
 	parts->count = (uint32_t)GNN_MIN(GNN_MAX(needed, cached), MOST_PARTS);
 	parts->part_bytes = worst / parts->count;
 	entries = parts->segment_count * (parts->count + 1);
-	if (gnn_memory_require(2 * entries * sizeof(struct gnn_piece), "numbering the ids", err) < 0)
+	if (gnn_memory_require(2 * entries * sizeof(struct gnn_piece), "numbering the ids", err) <
+	    0)
 		return -1;
 	parts->directory = gnn_alloc(entries, sizeof(struct gnn_piece), err);
 	if (!parts->directory)
@@ -209,8 +213,9 @@ static int collect_segment(void *context, uint64_t index, void *buffer, struct g
 					  count * sizeof(*nodes), room);
 	const uint32_t *codes = gnn_spill_view(&parts->codes, segment->first_key * sizeof(*codes),
 					       count * sizeof(*codes), room + count, err);
-	const uint16_t *choices = gnn_spill_view(&parts->choices, segment->first_key * sizeof(*choices),
-						 count * sizeof(*choices), room + 2 * count, err);
+	const uint16_t *choices =
+		gnn_spill_view(&parts->choices, segment->first_key * sizeof(*choices),
+			       count * sizeof(*choices), room + 2 * count, err);
 
 	if (!codes || !choices)
 		return -1;
@@ -224,12 +229,14 @@ int gnn_parts_collect(const struct gnn_parts *parts, struct gnn_error *err)
 {
 	const struct gnn_numbering *numbering = parts->numbering;
 	struct gnn_bulk_loop loop = { collect_segment, (void *)parts, parts->segment_count,
-				      parts->most_keys * (2 * sizeof(uint32_t) + sizeof(uint16_t)) };
+				      parts->most_keys *
+					      (2 * sizeof(uint32_t) + sizeof(uint16_t)) };
 
 	for (size_t i = 0; i < numbering->column_count; i++) {
 		const struct gnn_id_column *column = &numbering->columns[i];
 
-		if (gnn_spill_extend(column->nodes, column->keys->count * sizeof(uint32_t), err) < 0)
+		if (gnn_spill_extend(column->nodes, column->keys->count * sizeof(uint32_t), err) <
+		    0)
 			return -1;
 	}
 	return gnn_bulk_run(numbering->env, loop, err);

@@ -43,7 +43,8 @@ int gnn_keys_extend(struct gnn_keys *keys, struct gnn_key_run *run, struct gnn_e
 	bool continues = keys->run_count && can_continue(&keys->runs[keys->run_count - 1], run);
 
 	run->first = keys->count;
-	run->offset = continues ? keys->data.bytes : gnn_round_up(keys->data.bytes, sizeof(uint32_t));
+	run->offset =
+		continues ? keys->data.bytes : gnn_round_up(keys->data.bytes, sizeof(uint32_t));
 	if (gnn_spill_extend(&keys->data, run->offset + run->bytes - keys->data.bytes, err) < 0 ||
 	    GNN_GROW(keys->runs, keys->run_count + 1, err) < 0)
 		return -1;
@@ -69,8 +70,8 @@ int gnn_keys_open_run(const struct gnn_keys *keys, size_t run, void *buffer,
 		      struct gnn_key_cursor *cursor, struct gnn_error *err)
 {
 	cursor->kind = keys->runs[run].kind;
-	cursor->next =
-		gnn_spill_view(&keys->data, keys->runs[run].offset, keys->runs[run].bytes, buffer, err);
+	cursor->next = gnn_spill_view(&keys->data, keys->runs[run].offset, keys->runs[run].bytes,
+				      buffer, err);
 	return cursor->next ? 0 : -1;
 }
 
@@ -96,8 +97,8 @@ struct gnn_bytes gnn_key_spell(const struct gnn_key *key, char buffer[GNN_SPELLI
 		return key->text;
 	if (gnn_key_is_whole(key, &value))
 		return (struct gnn_bytes){ buffer, gnn_whole_spell(value, buffer) };
-	snprintf(buffer, GNN_SPELLING_BYTES, (double)(float)key->real == key->real ? "%.9g" : "%.17g",
-		 key->real);
+	snprintf(buffer, GNN_SPELLING_BYTES,
+		 (double)(float)key->real == key->real ? "%.9g" : "%.17g", key->real);
 	return (struct gnn_bytes){ buffer, strlen(buffer) };
 }
 

@@ -75,7 +75,8 @@ static inline struct gnn_key gnn_key_next(struct gnn_key_cursor *cursor)
 		cursor->next += sizeof(small);
 	} else if (key.kind == GNN_KEY_TEXT) {
 		memcpy(&length, cursor->next, sizeof(length));
-		key.text = (struct gnn_bytes){ (const char *)cursor->next + sizeof(length), length };
+		key.text =
+			(struct gnn_bytes){ (const char *)cursor->next + sizeof(length), length };
 		cursor->next += sizeof(length) + length;
 	} else {
 		memcpy(&key.whole, cursor->next, sizeof(key.whole));

@@ -14,7 +14,8 @@ int gnn_roll_add(struct gnn_roll *roll, const struct gnn_key *id, struct gnn_err
 	int64_t value = 0;
 
 	if (roll->numbering->count++ >= GNN_MAX_NODES)
-		return gnn_fail(err, "there are more than %u nodes, which is the limit", GNN_MAX_NODES);
+		return gnn_fail(err, "there are more than %u nodes, which is the limit",
+				GNN_MAX_NODES);
 	if (roll->numbering->by_value) {
 		gnn_key_is_whole(id, &value);
 		return gnn_emit(&roll->numbers, &value, sizeof(value), err);

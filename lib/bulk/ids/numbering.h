@@ -28,7 +28,8 @@ struct gnn_numbering {
 
 	/* The results. */
 	uint64_t count;
-	struct gnn_spill *numbers; /* each node's id as an i64, or where its text starts, and an end */
+	struct gnn_spill
+		*numbers; /* each node's id as an i64, or where its text starts, and an end */
 	struct gnn_spill *text;
 };
 

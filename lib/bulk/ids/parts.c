@@ -55,7 +55,8 @@ static int code_id(struct coder *coder, enum gnn_id_use use, const uint8_t **rec
 	memcpy(&length, *record, sizeof(length));
 	*record += sizeof(length) + length;
 	found = gnn_dictionary_add(&coder->dictionary,
-				   (struct gnn_bytes){ (const char *)*record - length, length }, err);
+				   (struct gnn_bytes){ (const char *)*record - length, length },
+				   err);
 	if (found < 0 || (found == known && GNN_GROW(coder->meanings, known + 1, err) < 0))
 		return -1;
 	*code = (uint32_t)found;
@@ -84,7 +85,8 @@ static int code_piece(const struct gnn_parts *parts, const struct gnn_segment *s
 
 	if (GNN_GROW(coder->piece, bytes, err) < 0 || GNN_GROW(coder->codes, count, err) < 0)
 		return -1;
-	record = gnn_spill_view(&parts->pieces, segment->offset + piece->byte, bytes, coder->piece, err);
+	record = gnn_spill_view(&parts->pieces, segment->offset + piece->byte, bytes, coder->piece,
+				err);
 	if (!record)
 		return -1;
 	for (size_t i = 0; i < count; i++)
@@ -122,7 +124,8 @@ static int write_summary(struct job *job, struct part *part, const struct coder 
 	out.offset = job->summaries.bytes;
 	part->ids = (struct gnn_scanner){ &job->summaries, out.offset };
 	for (uint32_t rank = 0; status == 0 && rank < part->new_count; rank++) {
-		struct gnn_bytes id = gnn_dictionary_word(&coder->dictionary, coder->new_codes[rank]);
+		struct gnn_bytes id =
+			gnn_dictionary_word(&coder->dictionary, coder->new_codes[rank]);
 		uint16_t length = (uint16_t)id.size;
 
 		status = gnn_emit(&out, &length, sizeof(length), err);
@@ -171,7 +174,8 @@ static void sift_down(struct part **heap, size_t count, size_t at)
 	for (size_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
 		struct part *parent = heap[at];
 
-		child += child + 1 < count && gnn_bytes_compare(heap[child + 1]->id, heap[child]->id) < 0;
+		child += child + 1 < count &&
+			 gnn_bytes_compare(heap[child + 1]->id, heap[child]->id) < 0;
 		if (gnn_bytes_compare(parent->id, heap[child]->id) < 0)
 			return;
 		heap[at] = heap[child];
@@ -189,7 +193,8 @@ static int number_id(struct gnn_roll *roll, struct part *part, struct gnn_error 
 		memcpy(&sortable, part->id.data, sizeof(sortable));
 		id = (struct gnn_key){ GNN_KEY_WHOLE, gnn_from_sortable(sortable) };
 	}
-	if (gnn_roll_add(roll, &id, err) < 0 || gnn_emit(&part->nodes, &node, sizeof(node), err) < 0)
+	if (gnn_roll_add(roll, &id, err) < 0 ||
+	    gnn_emit(&part->nodes, &node, sizeof(node), err) < 0)
 		return -1;
 	return --part->left ? next_id(part, err) : 0;
 }
@@ -245,7 +250,8 @@ static int load_meanings(const struct job *job, const struct part *part, uint32_
 
 	if (gnn_spill_read(&job->summaries, part->meanings_at, meanings,
 			   part->code_count * sizeof(*meanings), err) < 0 ||
-	    gnn_spill_read(&job->nodes, part->nodes_at, nodes, part->new_count * sizeof(*nodes), err) < 0)
+	    gnn_spill_read(&job->nodes, part->nodes_at, nodes, part->new_count * sizeof(*nodes),
+			   err) < 0)
 		return -1;
 	for (uint32_t code = 0; code < part->code_count; code++)
 		if (meanings[code] >= job->listed_count && meanings[code] != GNN_NO_NODE)
@@ -308,7 +314,8 @@ int gnn_number_by_parts(struct gnn_roll *roll, struct gnn_error *err)
 {
 	const struct gnn_env *env = roll->numbering->env;
 	struct job job = {
-		.parts = { roll->numbering, .pieces = { env }, .choices = { env }, .codes = { env } },
+		.parts = { roll->numbering, .pieces = { env }, .choices = { env },
+			   .codes = { env } },
 		.listed_count = (uint32_t)roll->numbering->count,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.summaries = { env },

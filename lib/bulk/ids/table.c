@@ -98,7 +98,8 @@ static int number(struct table *table, struct gnn_roll *roll, struct gnn_error *
 		return -1;
 	nodes = changes_nothing(table) ? NULL : table->nodes;
 	for (size_t i = 0; i < roll->numbering->column_count; i++)
-		if (gnn_keys_translate(columns[i].keys, table->base, nodes, columns[i].nodes, err) < 0)
+		if (gnn_keys_translate(columns[i].keys, table->base, nodes, columns[i].nodes, err) <
+		    0)
 			return -1;
 	return 0;
 }
