@@ -141,6 +141,11 @@ int gnn_derived_list(const struct gnn_dataset *dataset, const char *kind,
 	return 0;
 }
 
+bool gnn_derived_is_imported(const struct gnn_dataset *dataset, const char *kind, const char *name)
+{
+	return gnn_manifest_find(&dataset->manifest.files, kind, name) != NULL;
+}
+
 const char *gnn_derived_selected(const struct gnn_dataset *dataset, const char *kind)
 {
 	const struct gnn_manifest_part *use =

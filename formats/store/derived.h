@@ -17,6 +17,8 @@ int gnn_derived_list(const struct gnn_dataset *dataset, const char *kind,
 struct gnn_part *gnn_derived_open(const struct gnn_dataset *dataset, const char *kind,
 				  const char *name, struct gnn_error *err);
 
+bool gnn_derived_is_imported(const struct gnn_dataset *dataset, const char *kind, const char *name);
+
 /* The name of the part that the manifest selects, or NULL. */
 const char *gnn_derived_selected(const struct gnn_dataset *dataset, const char *kind);
 

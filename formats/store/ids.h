@@ -10,6 +10,11 @@ struct gnn_id_text {
 	size_t bytes;
 };
 
+#define GNN_ID_DIGITS 20
+
+/* Spells a number in `digits`. */
+struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_ID_DIGITS]);
+
 enum gnn_id_order {
 	GNN_IDS_ASCENDING, /* holds a small window; a step back is right, but slow */
 	GNN_IDS_ANY_ORDER, /* holds all, in memory if they fit and else in scratch space */
@@ -32,5 +37,14 @@ int gnn_id_reader_get(struct gnn_id_reader *reader, uint32_t node, struct gnn_id
  */
 int gnn_ids_find(struct gnn_dataset *dataset, const struct gnn_id_text *ids, uint32_t count,
 		 uint32_t *nodes, struct gnn_error *err);
+
+typedef int gnn_node_visitor(void *context, uint32_t node, struct gnn_error *err);
+
+/*
+ * Visits the nodes that a file lists, in its order: text as formats/text/id_list.h has it, or an
+ * npy array of ids or a mask. An unknown id is an error, and errors get the place in the file.
+ */
+int gnn_ids_read_file(struct gnn_dataset *dataset, const char *path, const char *part,
+		      gnn_node_visitor *visit, void *context, struct gnn_error *err);
 
 #endif

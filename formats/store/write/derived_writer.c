@@ -18,7 +18,7 @@ static int check_name(const struct gnn_dataset *dataset, const char *kind, const
 				       "'%s' cannot name a %s; use up to %d letters, digits, "
 				       "'_', '+', '.' and '-'",
 				       name, kind, GNN_MAX_NAME);
-	if (gnn_manifest_find(&dataset->manifest.files, kind, name))
+	if (gnn_derived_is_imported(dataset, kind, name))
 		return gnn_fail(err,
 				"the %s '%s' came with the input, and cannot be replaced; "
 				"give another --name",

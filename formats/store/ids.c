@@ -1,0 +1,129 @@
+#include "formats/store/ids.h"
+
+#include "formats/store/arrays.h"
+#include "formats/store/scan.h"
+#include "lib/bulk/spill.h"
+#include "lib/memory.h"
+
+/* One of the id arrays: a window on it, or a copy of it all. */
+struct column {
+	struct gnn_cursor cursor;
+	struct gnn_spill copy;
+	size_t size;
+	uint8_t *buffer;
+};
+
+struct gnn_id_reader {
+	const struct gnn_contents *contents;
+	struct column numbers;
+	struct column offsets;
+	struct column bytes;
+	char digits[GNN_ID_DIGITS];
+};
+
+static int copy_rows(void *context, uint64_t first, uint64_t count, const void *rows,
+		     struct gnn_error *err)
+{
+	struct column *column = context;
+
+	(void)first;
+	return gnn_spill_append(&column->copy, rows, count * column->size, err);
+}
+
+static int open_column(struct column *column, struct gnn_dataset *dataset, enum gnn_array array,
+		       enum gnn_id_order order, struct gnn_error *err)
+{
+	column->cursor = (struct gnn_cursor){ dataset, array };
+	column->copy.env = gnn_dataset_env(dataset);
+	column->size = array == GNN_ID_BYTES ? 1 : sizeof(uint64_t);
+	if (order == GNN_IDS_ASCENDING)
+		return 0;
+	return gnn_dataset_scan(dataset, array, copy_rows, column, err);
+}
+
+static void close_column(struct column *column)
+{
+	gnn_cursor_clear(&column->cursor);
+	gnn_spill_clear(&column->copy);
+	gnn_free(column->buffer);
+}
+
+static const void *read_column(struct column *column, uint64_t first, uint64_t count,
+			       struct gnn_error *err)
+{
+	if (column->copy.bytes == 0)
+		return gnn_cursor_rows(&column->cursor, first, count, err);
+	if (gnn_grow(&column->buffer, count, column->size, err) < 0)
+		return NULL;
+	return gnn_spill_view(&column->copy, first * column->size, count * column->size,
+			      column->buffer, err);
+}
+
+struct gnn_id_reader *gnn_id_reader_open(struct gnn_dataset *dataset, enum gnn_id_order order,
+					 struct gnn_error *err)
+{
+	struct gnn_id_reader *reader = gnn_alloc(1, sizeof(*reader), err);
+
+	if (!reader)
+		return NULL;
+	reader->contents = gnn_dataset_contents(dataset);
+	if (open_column(&reader->numbers, dataset, GNN_ID_NUMBERS, order, err) < 0 ||
+	    open_column(&reader->offsets, dataset, GNN_ID_OFFSETS, order, err) < 0 ||
+	    open_column(&reader->bytes, dataset, GNN_ID_BYTES, order, err) < 0) {
+		gnn_id_reader_close(reader);
+		return NULL;
+	}
+	return reader;
+}
+
+void gnn_id_reader_close(struct gnn_id_reader *reader)
+{
+	if (!reader)
+		return;
+	close_column(&reader->numbers);
+	close_column(&reader->offsets);
+	close_column(&reader->bytes);
+	gnn_free(reader);
+}
+
+struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_ID_DIGITS])
+{
+	uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
+	char *end = digits + GNN_ID_DIGITS;
+	char *start = end;
+
+	do
+		*--start = (char)('0' + magnitude % 10);
+	while (magnitude /= 10);
+	if (number < 0)
+		*--start = '-';
+	return (struct gnn_id_text){ start, (size_t)(end - start) };
+}
+
+static int get_name(struct gnn_id_reader *reader, uint32_t node, struct gnn_id_text *id,
+		    struct gnn_error *err)
+{
+	const uint64_t *offsets = read_column(&reader->offsets, node, 2, err);
+
+	if (!offsets)
+		return -1;
+	id->bytes = offsets[1] - offsets[0];
+	id->text = read_column(&reader->bytes, offsets[0], id->bytes, err);
+	return id->text ? 0 : -1;
+}
+
+int gnn_id_reader_get(struct gnn_id_reader *reader, uint32_t node, struct gnn_id_text *id,
+		      struct gnn_error *err)
+{
+	int64_t position = node;
+	const int64_t *number = &position;
+
+	if (gnn_contents_has(reader->contents, GNN_ID_OFFSETS))
+		return get_name(reader, node, id, err);
+	if (gnn_contents_has(reader->contents, GNN_ID_NUMBERS))
+		number = read_column(&reader->numbers, node, 1, err);
+	if (!number)
+		return -1;
+	*id = gnn_id_of_number(*number, reader->digits);
+	return 0;
+}
