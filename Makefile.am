@@ -33,6 +33,7 @@ include kernels/cpu/local.mk
 include kernels/cuda/local.mk
 include kernels/layers.mk
 include trainer/local.mk
+include tools/gen/local.mk
 include bench/local.mk
 include bench/peers/local.mk
 include t/local.mk
