@@ -15,7 +15,9 @@
 
 /*
  * A row's result may depend on its place within a span of this many rows, and on the size of
- * that span, but on nothing else. Callers that cut work to fit a budget cut at its multiples.
+ * that span, but on nothing else. Callers that cut work to fit a budget cut at its multiples, and
+ * set the back end's `by_span` meanwhile: this costs a GPU speed, so there it holds only on
+ * request.
  */
 #define GNN_ROW_SPAN 3072
 
@@ -107,7 +109,8 @@ struct gnn_memory_ops {
 	void *(*alloc_pinned)(struct gnn_backend *backend, size_t bytes, struct gnn_error *err);
 	void (*free_pinned)(struct gnn_backend *backend, void *memory);
 
-	/* Pinned memory is in use until a later fence is reached; other memory, until the return. */
+	/* Pinned memory is in use until a later fence is reached; other memory, until the return.
+	 */
 	void (*upload)(struct gnn_backend *backend, enum gnn_queue queue, void *device,
 		       const void *host, size_t bytes);
 	void (*download)(struct gnn_backend *backend, void *host, const void *device, size_t bytes);
@@ -155,6 +158,7 @@ struct gnn_backend {
 
 	char name[128];   /* "cpu (avx2, 2 threads)" */
 	bool host_memory; /* device memory is the host's, so nothing needs copying */
+	bool by_span;     /* see GNN_ROW_SPAN */
 	int failed;       /* use the functions below */
 	struct gnn_error error;
 };

@@ -6,7 +6,7 @@ AM_CPPFLAGS += -DGNN_MODULE_DIR='"$(pkglibdir)"'
 cuda_kernels = \
 	kernels/cuda/aggregate.cu kernels/cuda/cusparse.cu kernels/cuda/learn.cu kernels/cuda/map.cu
 cuda_headers = \
-	kernels/backend.h kernels/matrix.h lib/env.h lib/error.h lib/random.h \
+	kernels/backend.h kernels/matrix.h lib/env.h lib/error.h lib/pool.h lib/random.h \
 	kernels/cuda/context.h kernels/cuda/core.h kernels/cuda/module.h kernels/cuda/staging.h \
 	kernels/cuda/dialect.cuh kernels/cuda/launch.cuh kernels/cuda/rows.cuh
 cuda_objects = $(cuda_kernels:.cu=.lo)

@@ -99,18 +99,21 @@ static float rounded_at(const operand &matrix, size_t row, size_t column, int dr
 	return value;
 }
 
+/* As in the real library, the order of a sum depends on the shape of the whole product. */
 static void multiply(float alpha, const operand &a, const operand &b, float beta, float *c,
 		     size_t ldc, int dropped)
 {
 	std::vector<float> packed(a.rows * a.columns);
 	std::vector<float> sums;
+	size_t first = a.columns > 0 ? b.columns % a.columns : 0;
 
 	for (size_t k = 0; k < a.columns; k++)
 		for (size_t i = 0; i < a.rows; i++)
 			packed[k * a.rows + i] = rounded_at(a, i, k, dropped);
 	for (size_t j = 0; j < b.columns; j++, c += ldc) {
 		sums.assign(a.rows, 0);
-		for (size_t k = 0; k < a.columns; k++) {
+		for (size_t step = 0, k = first; step < a.columns; step++, k++) {
+			k = k == a.columns ? 0 : k;
 			float factor = rounded_at(b, k, j, dropped);
 
 			for (size_t i = 0; i < a.rows; i++)

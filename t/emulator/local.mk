@@ -7,6 +7,10 @@ watched_objects = $(cuda_kernels:.cu=.watched.lo)
 planted_object = t/t3101-emulator.watched.lo
 EXTRA_DIST += $(emulator_sources) $(emulator_headers) t/emulator/lib.sh t/t3101-emulator.cu
 
+unit_tests += t/t3100-cuda
+t_t3100_cuda_SOURCES = t/t3100-cuda.c
+t_t3100_cuda_LDADD = libcases.a $(LDADD)
+
 if HAVE_CUDA
 # A CUDA call that is not emulated shows as an undefined symbol when this is loaded.
 check_LTLIBRARIES += t/emulator/emulator.la

@@ -5,6 +5,7 @@
 
 void case_memory(struct rig *rig);
 void case_aggregate(struct rig *rig);
+void case_aggregate_hubs(struct rig *rig);
 void case_map(struct rig *rig);
 void case_dot(struct rig *rig);
 void case_sparse_dropout(struct rig *rig);

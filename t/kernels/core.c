@@ -80,6 +80,17 @@ static double *aggregate_reference(struct rig *rig, const struct gnn_aggregate *
 	return want;
 }
 
+static void check_aggregate(struct rig *rig, const struct gnn_aggregate *job)
+{
+	struct gnn_aggregate device = { rig_device_sparse(rig, job->sparse), job->mean,
+					rig_device_matrix(rig, job->in),
+					rig_device_matrix(rig, job->out),
+					rig_device_epilogue(rig, job->epilogue) };
+
+	GNN_RUN(rig->backend, core->aggregate, &device);
+	rig_expect(rig, "out", &job->out, aggregate_reference(rig, job), RIG_TOLERANCE);
+}
+
 void case_aggregate(struct rig *rig)
 {
 	for (unsigned trial = 0; trial < 2 * GNN_COUNT(widths); trial++) {
@@ -93,14 +104,45 @@ void case_aggregate(struct rig *rig)
 		job.in = rig_matrix(rig, sources, width, rig_below(rig, 4));
 		job.out = rig_matrix(rig, rows, width, rig_below(rig, 2));
 		job.epilogue = rig_epilogue(rig, trial, &job.out);
+		check_aggregate(rig, &job);
+	}
+}
 
-		struct gnn_aggregate device = { rig_device_sparse(rig, job.sparse), job.mean,
-						rig_device_matrix(rig, job.in),
-						rig_device_matrix(rig, job.out),
-						rig_device_epilogue(rig, job.epilogue) };
+/* Long rows that start and end on, beside and between the multiples of 256 where they may be cut.
+ */
+static struct gnn_sparse hub_rows(struct rig *rig, uint32_t columns, bool weighted)
+{
+	static const uint32_t lengths[] = { 0, 512, 0, 0, 256, 257, 255, 1300, 1, 513, 769, 0 };
+	struct gnn_sparse sparse = { .rows = GNN_COUNT(lengths), .columns = columns };
+	uint64_t *offsets = rig_alloc(rig, sparse.rows + 1, sizeof(*offsets));
+	uint32_t *indices = rig_alloc(rig, (size_t)sparse.rows * columns, sizeof(*indices));
 
-		GNN_RUN(rig->backend, core->aggregate, &device);
-		rig_expect(rig, "out", &job.out, aggregate_reference(rig, &job), RIG_TOLERANCE);
+	offsets[0] = 77;
+	for (uint32_t r = 0; r < sparse.rows; r++) {
+		memcpy(indices + offsets[r], rig_distinct(rig, lengths[r], columns),
+		       lengths[r] * sizeof(*indices));
+		offsets[r + 1] = offsets[r] + lengths[r];
+	}
+	sparse.entry_count = offsets[sparse.rows] - offsets[0];
+	sparse.offsets = offsets;
+	sparse.indices = indices;
+	sparse.values = weighted ? rig_floats(rig, offsets[sparse.rows]) : NULL;
+	return sparse;
+}
+
+void case_aggregate_hubs(struct rig *rig)
+{
+	static const uint32_t hub_widths[] = { 1, 12, 67, 264 };
+	const uint32_t sources = 1400;
+
+	for (unsigned trial = 0; trial < GNN_COUNT(hub_widths); trial++) {
+		struct gnn_aggregate job = { .mean = trial & 1 };
+
+		rig_begin(rig, "hubs of width %u", hub_widths[trial]);
+		job.sparse = hub_rows(rig, sources, trial & 2);
+		job.in = rig_matrix(rig, sources, hub_widths[trial], trial == 1 ? RIG_INDEXED : 0);
+		job.out = rig_matrix(rig, job.sparse.rows, hub_widths[trial], 0);
+		check_aggregate(rig, &job);
 	}
 }
 

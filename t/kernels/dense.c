@@ -135,6 +135,7 @@ void case_product_spans(struct rig *rig)
 	float *pieces = rig_alloc(rig, bytes, 1);
 
 	memcpy(pieces, job.out.data, bytes);
+	rig->backend->by_span = true;
 	GNN_RUN(rig->backend, core->product, &whole);
 	for (uint32_t first = 0; first < shape.rows; first += GNN_ROW_SPAN) {
 		uint32_t rows = first == 0 ? GNN_ROW_SPAN : shape.rows - first;
@@ -145,6 +146,7 @@ void case_product_spans(struct rig *rig)
 		piece.in[0] = gnn_matrix_rows(piece.in[0], first, rows);
 		GNN_RUN(rig->backend, core->product, &piece);
 	}
+	rig->backend->by_span = false;
 	rig_assert(
 		rig,
 		!memcmp(rig_fetch(rig, pieces, bytes), rig_fetch(rig, job.out.data, bytes), bytes),
