@@ -9,15 +9,16 @@ cuda_headers = \
 	kernels/backend.h kernels/matrix.h lib/env.h lib/error.h lib/pool.h lib/random.h \
 	kernels/cuda/context.h kernels/cuda/core.h kernels/cuda/module.h kernels/cuda/staging.h \
 	kernels/cuda/dialect.cuh kernels/cuda/launch.cuh kernels/cuda/rows.cuh
+cuda_host_sources = \
+	kernels/cuda/memory.c kernels/cuda/module.c kernels/cuda/product.c kernels/cuda/staging.c \
+	lib/error.c
 cuda_objects = $(cuda_kernels:.cu=.lo)
 cuda_module_flags = -module -avoid-version -Wl,--version-script=$(srcdir)/kernels/cuda/module.map
 EXTRA_DIST += $(cuda_kernels) $(cuda_headers) kernels/cuda/module.map kernels/cuda/nvcc-pic.sh
 
 if HAVE_CUDA
 noinst_LTLIBRARIES = libcudahost.la
-libcudahost_la_SOURCES = \
-	kernels/cuda/memory.c kernels/cuda/module.c kernels/cuda/product.c kernels/cuda/staging.c \
-	lib/error.c
+libcudahost_la_SOURCES = $(cuda_host_sources)
 libcudahost_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 
 # The source that does not exist makes automake link with the C++ compiler.
@@ -45,3 +46,4 @@ clean-cuda:
 .PHONY: clean-cuda
 
 include t/emulator/local.mk
+include bench/gpu/local.mk
