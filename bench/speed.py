@@ -22,8 +22,9 @@ from workloads import WORKLOADS, Sample, Workload
 
 
 def measure_limits() -> Limits:
-    figures = run(quote(BUILD / "bench" / "limits")).records[-1]
-    return Limits(figures["gflops"] * 1e9, figures["gbytes_per_second"] * 1e9)
+    lines = run(quote(BUILD / "bench" / "limits")).output.splitlines()
+    rates = dict(line.split(maxsplit=1) for line in lines)
+    return Limits(float(rates["fma_gflops"]) * 1e9, float(rates["memory_gbps"]) * 1e9)
 
 
 def describe_machine(threads: int) -> str:

@@ -112,6 +112,7 @@ def gcn_epoch_cost(_: Sample) -> Cost:
 TRAIN = "gnn-train --device cpu --json"
 UNJUDGED = "--eval-every 0 --no-test"
 SAMPLED = "--fanout 10,10,10 --batch-size 1000"
+FULL_GCN = "--model gcn --full --layers 2 --hidden 16 --epochs 20"
 GCN_RECIPE = (
     "--full --layers 2 --hidden 16 --lr 0.01 --weight-decay 5e-4 --input-dropout 0.5 "
     "--normalize-features --epochs 200"
@@ -228,7 +229,7 @@ WORKLOADS = [
     Workload(
         "gcn",
         "full-graph gcn epoch, arxiv-size",
-        lambda _: our_epoch(ARXIV, "--model gcn --full --layers 2 --hidden 16 --epochs 20"),
+        lambda _: our_epoch(ARXIV, FULL_GCN),
         both_peers(ARXIV, "--model gcn --full --fanout 0,0 --hidden 16 --steps 5", dgl="--int32"),
         {"DGL": 4},
         gcn_epoch_cost,

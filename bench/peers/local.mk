@@ -2,6 +2,7 @@
 #
 #   make bench                                 every workload; redraws docs/speed.svg
 #   make bench BENCH_FLAGS='sage --rounds 1'   see bench/speed.py --help
+#   make bench-scaling [SCALING_FLAGS=...]     ours alone, by threads and by size
 #   make check-accuracy [ACCURACY_FLAGS=...]   needs GNN_TEST_DATA
 #   make check-peers [PEERS_FLAGS=...]
 
@@ -12,6 +13,9 @@ with_pyg = python=$$($(top_srcdir)/bench/environment pyg) && $(with_tools) "$$py
 bench: $(bin_PROGRAMS) bench/limits
 	$(with_tools) $(top_srcdir)/bench/speed.py $(BENCH_FLAGS)
 
+bench-scaling: $(bin_PROGRAMS)
+	$(with_tools) $(top_srcdir)/bench/scaling.py $(SCALING_FLAGS)
+
 check-accuracy: $(bin_PROGRAMS)
 	$(with_tools) $(top_srcdir)/bench/accuracy.py $(ACCURACY_FLAGS)
 
@@ -19,9 +23,9 @@ check-peers: $(bin_PROGRAMS)
 	$(with_pyg) $(top_srcdir)/bench/check_peers.py $(PEERS_FLAGS)
 	$(with_pyg) $(top_srcdir)/bench/check_h5py.py
 
-.PHONY: bench check-accuracy check-peers
+.PHONY: bench bench-scaling check-accuracy check-peers
 EXTRA_DIST += \
 	bench/accuracy.py bench/check_peers.py bench/commands.py bench/environment \
-	bench/reference.py bench/report.py bench/speed.py bench/workloads.py \
+	bench/reference.py bench/report.py bench/scaling.py bench/speed.py bench/workloads.py \
 	bench/peers/adapters.py bench/peers/make_graph.py bench/peers/peer_cora.py \
 	bench/peers/peer_train.py
