@@ -7,9 +7,10 @@
 #include "lib/types.h"
 
 #define STRIP_VECTORS 8
+#define NARROW_VECTORS 4 /* up to here, the instructions around the arithmetic matter */
 #define STRIP (STRIP_VECTORS * GNN_LANES)
 #define BLOCK_FLOATS 4096 /* the sums that wait for the epilogue */
-#define PREFETCH_ENTRIES 16
+#define PREFETCH_LINES 48
 #define CACHED_FLOATS 65536 /* an input no larger is not worth prefetching */
 
 /* The same columns of a few rows. */
@@ -18,7 +19,6 @@ struct strip {
 	struct gnn_matrix in;
 	struct gnn_matrix sums;
 	uint32_t first;
-	uint64_t prefetch_end; /* the entry at which to stop */
 };
 
 GNN_FORCE_INLINE void add_entry(vec *sums, int vectors, float value, const float *row, size_t last)
@@ -31,13 +31,30 @@ GNN_FORCE_INLINE void add_entry(vec *sums, int vectors, float value, const float
 	}
 }
 
-GNN_FORCE_INLINE void sum_rows(const struct strip *strip, int vectors)
+/* The first entry that prefetches nothing, if each looks `distance` entries ahead. */
+static uint64_t prefetch_end(const struct gnn_aggregate *job, uint64_t distance)
 {
-	const struct gnn_sparse sparse = strip->job->sparse;
-	const struct gnn_matrix in = strip->in;
-	const size_t last = in.columns - (vectors - 1) * GNN_LANES;
-	const uint64_t prefetch_end = strip->prefetch_end;
+	uint64_t end = job->sparse.offsets[job->sparse.rows];
 
+	if ((uint64_t)job->in.rows * job->in.columns <= CACHED_FLOATS || end < distance)
+		return 0;
+	return end - distance;
+}
+
+/* `plain` promises whole vectors and no index. */
+GNN_FORCE_INLINE void sum_rows(const struct strip *strip, int vectors, bool plain)
+{
+	static const float one = 1;
+	const struct gnn_sparse sparse = strip->job->sparse;
+	const float *values = sparse.values ? sparse.values : &one;
+	const uint64_t value_mask = sparse.values ? UINT64_MAX : 0;
+	const size_t last = plain ? GNN_LANES : strip->in.columns - (vectors - 1) * GNN_LANES;
+	const uint64_t distance = PREFETCH_LINES / gnn_divide_up(vectors * GNN_LANES, LINE_FLOATS);
+	const uint64_t prefetch_stop = prefetch_end(strip->job, distance);
+	struct gnn_matrix in = strip->in;
+
+	if (plain)
+		in.index = NULL;
 	for (uint32_t i = 0; i < strip->sums.rows; i++) {
 		uint64_t begin = sparse.offsets[strip->first + i];
 		uint64_t end = sparse.offsets[strip->first + i + 1];
@@ -46,11 +63,10 @@ GNN_FORCE_INLINE void sum_rows(const struct strip *strip, int vectors)
 		vec sums[STRIP_VECTORS] = { 0 };
 
 		for (uint64_t e = begin; e < end; e++) {
-			if (e < prefetch_end)
-				gnn_row_prefetch(
-					gnn_matrix_row(&in, sparse.indices[e + PREFETCH_ENTRIES]),
-					vectors * GNN_LANES);
-			add_entry(sums, vectors, sparse.values ? sparse.values[e] : 1,
+			if (e < prefetch_stop)
+				gnn_row_prefetch(gnn_matrix_row(&in, sparse.indices[e + distance]),
+						 vectors * GNN_LANES);
+			add_entry(sums, vectors, values[e & value_mask],
 				  gnn_matrix_row(&in, sparse.indices[e]), last);
 		}
 		GNN_UNROLL
@@ -62,21 +78,16 @@ GNN_FORCE_INLINE void sum_rows(const struct strip *strip, int vectors)
 static void sum_strip(const struct strip *strip)
 {
 	size_t vectors = gnn_divide_up(strip->in.columns, GNN_LANES);
+	bool plain = !strip->in.index && strip->in.columns % GNN_LANES == 0;
 
 	/* Unrolled, so that each count gets its own code. */
 	GNN_UNROLL
-	for (size_t count = 1; count <= STRIP_VECTORS; count++)
-		if (vectors == count)
-			sum_rows(strip, (int)count);
-}
-
-static uint64_t prefetch_end(const struct gnn_aggregate *job)
-{
-	uint64_t end = job->sparse.offsets[job->sparse.rows];
-
-	if ((uint64_t)job->in.rows * job->in.columns <= CACHED_FLOATS || end < PREFETCH_ENTRIES)
-		return 0;
-	return end - PREFETCH_ENTRIES;
+	for (size_t count = 1; count <= STRIP_VECTORS; count++) {
+		if (vectors == count && plain && count <= NARROW_VECTORS)
+			sum_rows(strip, (int)count, true);
+		else if (vectors == count)
+			sum_rows(strip, (int)count, false);
+	}
 }
 
 static void aggregate_rows(const void *context, uint32_t first, uint32_t end, float *scratch)
@@ -85,7 +96,7 @@ static void aggregate_rows(const void *context, uint32_t first, uint32_t end, fl
 	const uint32_t columns = job->out.columns;
 	struct gnn_matrix sums = { scratch, 0, columns, vec_round_up(columns), NULL };
 	const uint32_t block_rows = (uint32_t)gnn_divide_up(BLOCK_FLOATS, sums.stride);
-	struct strip strip = { .job = job, .prefetch_end = prefetch_end(job) };
+	struct strip strip = { .job = job };
 
 	for (strip.first = first; strip.first < end; strip.first += sums.rows) {
 		sums.rows = GNN_MIN(block_rows, end - strip.first);

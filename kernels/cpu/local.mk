@@ -5,7 +5,8 @@ libkernels_a_SOURCES += kernels/backend.c kernels/backend.h kernels/matrix.h \
 cpu_kernel_sources = kernels/cpu/vector.h kernels/cpu/kernels.h kernels/cpu/install.c \
 	kernels/cpu/epilogue.c kernels/cpu/epilogue.h kernels/cpu/aggregate.c \
 	kernels/cpu/dense/tile.c kernels/cpu/dense/tile.h kernels/cpu/dense/product.c \
-	kernels/cpu/dense/gradient.c kernels/cpu/elementwise.c kernels/cpu/loss.c
+	kernels/cpu/dense/gradient.c kernels/cpu/dense/lookahead.h kernels/cpu/dense/pairs.h \
+	kernels/cpu/elementwise.c kernels/cpu/loss.c
 cpu_kernel_flags = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno
 
 EXTRA_LIBRARIES = libportable.a
@@ -19,7 +20,7 @@ libavx2_a_SOURCES = $(cpu_kernel_sources)
 libavx2_a_CFLAGS = $(cpu_kernel_flags) -DGNN_AVX2 -mavx2 -mfma -mbmi
 libavx512_a_SOURCES = $(cpu_kernel_sources)
 libavx512_a_CFLAGS = $(cpu_kernel_flags) -DGNN_AVX512 -mfma -mbmi -mavx512f -mavx512bw -mavx512dq \
-	-mavx512vl
+	-mavx512vl -mavx512bf16
 libkernels_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
 libkernels_a_DEPENDENCIES = $(libkernels_a_LIBADD)

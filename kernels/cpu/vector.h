@@ -26,6 +26,8 @@
 #include <immintrin.h>
 #endif
 
+#define LINE_FLOATS 16
+
 /* For code that must be specialised to its constant arguments, or stay in registers. */
 #define GNN_FORCE_INLINE static inline __attribute__((always_inline))
 #define GNN_UNROLL _Pragma("GCC unroll 32")
@@ -272,7 +274,8 @@ static inline void gnn_row_add(float *sums, float factor, const float *row, size
 
 GNN_FORCE_INLINE void gnn_row_prefetch(const float *row, size_t count)
 {
-	for (size_t i = 0; i < count; i += 16)
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i += LINE_FLOATS)
 		__builtin_prefetch(row + i);
 }
 

@@ -5,15 +5,18 @@
  */
 #include <string.h>
 
+#include "kernels/cpu/dense/lookahead.h"
+#include "kernels/cpu/dense/pairs.h"
 #include "kernels/cpu/dense/tile.h"
 #include "kernels/cpu/kernels.h"
 #include "lib/types.h"
 
 #define SLICE 256
+#define BLOCK_FLOATS (SLICE / PANEL * PANEL_STEP)
+#define NARROW 48
 #define MOST_CHUNKS 32
 #define LEAST_CHUNK_ROWS 1024
 #define MOST_PARTIAL_FLOATS ((size_t)1 << 20)
-#define PANEL_STEP (MASK_DEPTH * PANEL)
 
 /* The terms lie side by side, each widened to whole vectors. */
 struct gradient {
@@ -26,6 +29,7 @@ struct gradient {
 	size_t slice_width;
 	size_t chunks;
 	size_t chunk_rows;
+	bool bf16;
 	float *partials; /* for each task, outputs by slice_width; then the bias for each chunk */
 };
 
@@ -33,6 +37,13 @@ struct gradient {
 struct piece {
 	struct gnn_matrix in;
 	size_t place;
+};
+
+struct task {
+	struct piece pieces[2];
+	float *block; /* the packed inputs */
+	float *bias;
+	uint64_t *masks;
 };
 
 static float *partial_of(const struct gradient *plan, size_t chunk, size_t slice)
@@ -59,15 +70,43 @@ static struct piece piece_of(const struct gradient *plan, size_t slice, int term
 	return piece;
 }
 
-static void pack_inputs(struct piece piece, uint32_t first, size_t rows, float *panels)
+static void pack_piece(struct piece piece, uint32_t first, size_t rows, float *block)
 {
-	for (size_t k = 0; k < rows && piece.in.data; k++) {
-		const float *row = gnn_matrix_row(&piece.in, first + (uint32_t)k);
+	const float *from[BLOCK_DEPTH];
 
-		for (size_t at = 0; at < piece.in.columns; at += GNN_LANES)
-			vec_store(panels + gnn_panel_offset(PANEL_STEP, k, piece.place + at),
-				  vec_load_part(row + at, piece.in.columns - at));
+	for (size_t k = 0; k < rows; k++)
+		from[k] = gnn_matrix_row(&piece.in, first + (uint32_t)k);
+	for (size_t at = 0; at < piece.in.columns; at += GNN_LANES) {
+		float *to = block + gnn_block_offset(0, piece.place + at);
+		size_t left = piece.in.columns - at;
+
+#pragma GCC unroll 4
+		for (size_t k = 0; k < rows; k++)
+			vec_store(to + k * PANEL, vec_load_part(from[k] + at, left));
 	}
+}
+
+static void pack_inputs(const struct task *task, uint32_t first, struct gnn_tile *tile)
+{
+	for (int term = 0; term < 2; term++)
+		if (task->pieces[term].in.data)
+			pack_piece(task->pieces[term], first, tile->depth, task->block);
+	tile->right = task->block;
+	tile->right_step = PANEL;
+	tile->panel_step = PANEL_STEP;
+}
+
+/* For a narrow gradient, packing the inputs would take as long as multiplying them. */
+static bool borrow_inputs(const struct task *task, uint32_t first, struct gnn_tile *tile)
+{
+	const struct gnn_matrix *in = &task->pieces[0].in;
+
+	if (tile->rows > NARROW || in->index || in->columns != tile->vectors * GNN_LANES)
+		return false;
+	tile->right = gnn_matrix_row(in, first);
+	tile->right_step = in->stride;
+	tile->panel_step = PANEL;
+	return true;
 }
 
 static void pack_gradient(const struct gradient *plan, uint32_t first, size_t rows, float *left)
@@ -78,90 +117,111 @@ static void pack_gradient(const struct gradient *plan, uint32_t first, size_t ro
 	for (size_t k = 0; k < rows; k++)
 		gnn_row_copy(left + k * step, gnn_matrix_row(&gradient, first + (uint32_t)k),
 			     gradient.columns);
+	memset(left + rows * step, 0, (BLOCK_DEPTH - rows) * step * sizeof(*left));
 }
 
 /* Adds each column of the packed gradient to `bias`, and masks its nonzeros; returns how many. */
 static size_t survey_columns(const struct gnn_tile *tile, float *bias, uint64_t *masks)
 {
+	const size_t step = tile->depth_step;
 	size_t nonzeros = 0;
 
 	for (size_t at = 0; at < tile->rows; at += GNN_LANES) {
+		const float *column = tile->left + at;
 		vec_bits halves[2] = { 0 };
-		vec sum = { 0 };
+		vec sums[2] = { 0 };
 
-		for (size_t half = 0; half < 2; half++) {
-			vec_bits bits = { 0 };
+		for (size_t k = HALF_DEPTH; k-- > 0;) {
+			GNN_UNROLL
+			for (size_t half = 0; half < 2; half++) {
+				vec value = vec_load(column + (half * HALF_DEPTH + k) * step);
 
-			for (size_t k = GNN_MIN(tile->depth, 32 * half + 32); k-- > 32 * half;) {
-				vec value = vec_load(tile->left + k * tile->depth_step + at);
-
-				bits = bits + bits - (vec_bits)(value != 0);
-				sum += value;
+				halves[half] += halves[half] - (vec_bits)(value != 0);
+				sums[half] += value;
 			}
-			halves[half] = bits;
 		}
-		vec_store(bias + at, vec_load(bias + at) + sum);
+		vec_store(bias + at, vec_load(bias + at) + (sums[0] + sums[1]));
 		for (int lane = 0; lane < GNN_LANES; lane++) {
-			masks[at + lane] = halves[0][lane] | (uint64_t)halves[1][lane] << 32;
+			masks[at + lane] = halves[0][lane] | (uint64_t)halves[1][lane]
+								     << HALF_DEPTH;
 			nonzeros += (size_t)__builtin_popcountll(masks[at + lane]);
 		}
 	}
 	return nonzeros;
 }
 
-static void multiply(struct gnn_tile *tile, float *bias, uint64_t *masks)
+static void pair_operands(const struct gnn_tile *tile)
 {
-	size_t nonzeros = survey_columns(tile, bias, masks);
+	for (size_t at = 0; at < tile->rows; at += GNN_LANES)
+		gnn_pair_depths(tile->left + at, tile->left + at, tile->depth_step, tile->depth);
+	for (size_t vector = 0; vector < tile->vectors; vector++) {
+		float *column = tile->right + gnn_block_offset(0, vector * GNN_LANES);
 
-	tile->ahead_lines = tile->ahead->count;
-	if (tile->vectors == 0)
-		return;
-	if (gnn_worth_masking(tile->vectors, nonzeros, tile->rows * tile->depth))
-		gnn_tile_multiply_masked(tile, masks);
-	else
-		gnn_tile_multiply(tile);
+		gnn_pair_depths(column, column, PANEL, tile->depth);
+	}
 }
 
+static void add_block(const struct gradient *plan, const struct task *task, uint32_t first,
+		      struct gnn_tile *tile)
+{
+	size_t nonzeros;
+
+	pack_gradient(plan, first, tile->depth, tile->left);
+	nonzeros = survey_columns(tile, task->bias, task->masks);
+	if (tile->vectors == 0)
+		return;
+	if (gnn_worth_masking(tile, nonzeros)) {
+		pack_inputs(task, first, tile);
+		gnn_tile_multiply_masked(tile, task->masks);
+		return;
+	}
+	tile->paired = plan->bf16 && tile->rows > NARROW;
+	if (!borrow_inputs(task, first, tile))
+		pack_inputs(task, first, tile);
+	if (tile->paired)
+		pair_operands(tile);
+	gnn_tile_multiply(tile);
+}
+
+/* The packed inputs, the packed gradient, the bias, and a mask for each output. */
 static size_t scratch_floats(const struct gradient *plan)
 {
-	return MASK_DEPTH * (SLICE + plan->left_step) + 3 * plan->width;
+	return BLOCK_FLOATS + BLOCK_DEPTH * plan->left_step + 3 * plan->width;
 }
 
 static void sum_chunk(const struct gradient *plan, size_t chunk, size_t slice, float *scratch)
 {
 	const struct gnn_matrix *gradient = &plan->job->gradient;
-	const struct piece pieces[2] = { piece_of(plan, slice, 0), piece_of(plan, slice, 1) };
 	const size_t end = GNN_MIN((chunk + 1) * plan->chunk_rows, gradient->rows);
 	const size_t columns = plan->starts[2] - slice * plan->slice_width;
-	float *left = scratch + MASK_DEPTH * SLICE;
-	float *bias = left + MASK_DEPTH * plan->left_step;
-	uint64_t *masks = (uint64_t *)(bias + plan->width);
+	float *left = scratch + BLOCK_FLOATS;
+	float *bias = left + BLOCK_DEPTH * plan->left_step;
+	const struct task task = { .pieces = { piece_of(plan, slice, 0), piece_of(plan, slice, 1) },
+				   .block = scratch,
+				   .bias = bias,
+				   .masks = (uint64_t *)(bias + plan->width) };
 	struct gnn_lookahead ahead;
 	struct gnn_tile tile = { .rows = gradient->columns,
 				 .vectors = GNN_MIN(columns, plan->slice_width) / GNN_LANES,
 				 .left = left,
 				 .row_step = 1,
 				 .depth_step = plan->left_step,
-				 .right = scratch,
-				 .panel_step = PANEL_STEP,
 				 .sums = partial_of(plan, chunk, slice),
 				 .sums_step = plan->slice_width,
 				 .fresh = true,
-				 .ahead = &ahead };
+				 .ahead = ahead.pieces };
 
 	memset(bias, 0, plan->width * sizeof(*bias));
-	for (size_t row = chunk * plan->chunk_rows; row < end; row += MASK_DEPTH) {
-		size_t next = row + MASK_DEPTH;
+	for (size_t row = chunk * plan->chunk_rows; row < end; row += BLOCK_DEPTH) {
+		size_t next = row + BLOCK_DEPTH;
 
-		tile.depth = GNN_MIN(MASK_DEPTH, end - row);
-		ahead.count = ahead.done = 0;
-		for (int term = 0; term < 2; term++) {
-			pack_inputs(pieces[term], (uint32_t)row, tile.depth, scratch);
-			gnn_lookahead_add(&ahead, &pieces[term].in, next, next + MASK_DEPTH);
-		}
-		pack_gradient(plan, (uint32_t)row, tile.depth, left);
-		gnn_lookahead_add(&ahead, gradient, next, next + MASK_DEPTH);
-		multiply(&tile, bias, masks);
+		ahead.count = 0;
+		gnn_lookahead_add(&ahead, gradient, next, next + BLOCK_DEPTH);
+		for (int term = 0; term < 2; term++)
+			gnn_lookahead_add(&ahead, &task.pieces[term].in, next, next + BLOCK_DEPTH);
+		tile.ahead_count = ahead.count;
+		tile.depth = GNN_MIN(BLOCK_DEPTH, end - row);
+		add_block(plan, &task, (uint32_t)row, &tile);
 		tile.fresh = false;
 	}
 	if (slice == 0)
@@ -245,7 +305,7 @@ static struct gradient plan_gradient(const struct gnn_product_gradient *job)
 	size_t chunks = GNN_MIN(gnn_divide_up(rows, LEAST_CHUNK_ROWS), MOST_CHUNKS);
 
 	chunks = GNN_MIN(gnn_round_up(chunks, 2), gnn_round_up(affordable, 2));
-	plan.chunk_rows = gnn_round_up(gnn_divide_up(rows, chunks), MASK_DEPTH);
+	plan.chunk_rows = gnn_round_up(gnn_divide_up(rows, chunks), BLOCK_DEPTH);
 	plan.chunks = gnn_divide_up(rows, plan.chunk_rows);
 	return plan;
 }
@@ -273,6 +333,7 @@ void GNN_ISA(gnn_cpu_product_gradient)(struct gnn_backend *backend,
 					.scratch_floats =
 						LINE_FLOATS * plan.slices * plan.slice_width };
 
+	plan.bf16 = gnn_cpu_uses_bf16(backend);
 	plan.partials = gnn_cpu_shared_scratch(backend, plan.chunks * chunk_floats);
 	if (!plan.partials)
 		return;

@@ -4,6 +4,8 @@
  */
 #include <string.h>
 
+#include "kernels/cpu/dense/lookahead.h"
+#include "kernels/cpu/dense/pairs.h"
 #include "kernels/cpu/dense/tile.h"
 #include "kernels/cpu/epilogue.h"
 #include "kernels/cpu/kernels.h"
@@ -11,7 +13,7 @@
 
 #define TILE_ROWS 48
 #define RUN_DEPTH 256 /* the most of a panel that the first-level cache should hold */
-#define SAMPLED_ROWS 4
+#define SAMPLED_ROWS 2
 
 _Static_assert(GNN_ROW_SPAN % TILE_ROWS == 0, "a span is made of whole tiles");
 
@@ -22,90 +24,112 @@ struct product {
 	size_t width; /* of the sums, in whole vectors */
 	size_t left_step;
 	size_t sums_step;
-	size_t panel_step;
-	float *panels;
+	size_t block_step;
+	float *weights;
+	float *paired_weights; /* NULL unless in bfloat16 */
 };
 
-static void pack_straight(const struct gnn_matrix *weights, uint32_t column, float *to)
+/* Lanes past the end repeat the last column; their sums are never used. */
+static vec weights_at(const struct gnn_matrix *weights, bool transposed, uint32_t k,
+		      uint32_t column)
 {
-	for (uint32_t k = 0; k < weights->rows; k++)
-		vec_store(to + k * PANEL, vec_load_part(gnn_matrix_row(weights, k) + column,
-							weights->columns - column));
+	vec values = { 0 };
+
+	if (!transposed)
+		return vec_load_part(gnn_matrix_row(weights, k) + column,
+				     weights->columns - column);
+	GNN_UNROLL
+	for (uint32_t lane = 0; lane < GNN_LANES; lane++)
+		values[lane] =
+			gnn_matrix_row(weights, GNN_MIN(column + lane, weights->rows - 1))[k];
+	return values;
 }
 
-static void pack_transposed(const struct gnn_matrix *weights, uint32_t column, float *to)
+static void pack_column(const struct product *product, uint32_t column)
 {
-	const float *rows[GNN_LANES];
+	const bool transposed = product->job->transposed;
+	size_t depth = 0;
 
-	/* Lanes past the end repeat the last column; their sums are never used. */
-	for (uint32_t lane = 0; lane < GNN_LANES; lane++)
-		rows[lane] = gnn_matrix_row(weights, GNN_MIN(column + lane, weights->rows - 1));
-	for (uint32_t k = 0; k < weights->columns; k++) {
-		GNN_UNROLL
-		for (int lane = 0; lane < GNN_LANES; lane++)
-			to[k * PANEL + lane] = rows[lane][k];
+	for (int term = 0; term < 2; term++) {
+		const struct gnn_matrix weights = product->job->weights[term];
+
+		for (uint32_t k = 0; k < product->depths[term]; k++, depth++)
+			vec_store(product->weights + depth / BLOCK_DEPTH * product->block_step +
+					  gnn_block_offset(depth % BLOCK_DEPTH, column),
+				  weights_at(&weights, transposed, k, column));
+	}
+	for (size_t at = 0; at < depth && product->paired_weights; at += BLOCK_DEPTH) {
+		size_t start = at / BLOCK_DEPTH * product->block_step + gnn_block_offset(0, column);
+
+		gnn_pair_depths(product->paired_weights + start, product->weights + start, PANEL,
+				GNN_MIN(BLOCK_DEPTH, depth - at));
 	}
 }
 
 /* The loop's "rows" are vectors of output columns. */
 static void pack_weights(const void *context, uint32_t first, uint32_t end, float *scratch)
 {
-	const struct product *product = context;
-	const struct gnn_product *job = product->job;
-
 	(void)scratch;
-	for (uint32_t column = first * GNN_LANES; column < end * GNN_LANES; column += GNN_LANES) {
-		float *to = product->panels + gnn_panel_offset(product->panel_step, 0, column);
-
-		for (int term = 0; term < 2; to += product->depths[term++] * PANEL) {
-			if (product->depths[term] == 0)
-				continue;
-			if (job->transposed)
-				pack_transposed(&job->weights[term], column, to);
-			else
-				pack_straight(&job->weights[term], column, to);
-		}
-	}
+	for (uint32_t vector = first; vector < end; vector++)
+		pack_column(context, vector * GNN_LANES);
 }
 
-static void gather_rows(const struct product *product, uint32_t first, size_t rows, float *left)
+/* Points the tile at its rows of input, after copying them to `copy` if it must. */
+static void gather_rows(const struct product *product, uint32_t first, float *copy,
+			struct gnn_tile *tile)
 {
-	float *to = left;
+	const struct gnn_matrix *terms = product->job->in;
+	const size_t step = product->left_step;
+	const size_t rows = tile->rows;
+	const bool in_place = product->depths[0] > 0 && product->depths[1] == 0 && !terms->index &&
+			      rows % GROUP_ROWS == 0 && !product->paired_weights;
+	float *to = copy;
 
-	for (int term = 0; term < 2; to += product->depths[term++]) {
-		const struct gnn_matrix in = product->job->in[term];
-		const size_t step = product->left_step;
+	tile->left = in_place ? gnn_matrix_row(terms, first) : copy;
+	tile->row_step = in_place ? terms->stride : step;
+	for (int term = 0; term < 2 && !in_place; to += product->depths[term++]) {
+		const struct gnn_matrix in = terms[term];
 
 		for (size_t i = 0; i < rows && product->depths[term] > 0; i++)
 			gnn_row_copy(to + i * step, gnn_matrix_row(&in, first + (uint32_t)i),
 				     in.columns);
 	}
 	for (size_t i = rows; i % GROUP_ROWS != 0; i++)
-		memset(left + i * product->left_step, 0, product->depth * sizeof(*left));
+		memset(copy + i * step, 0, product->depth * sizeof(*copy));
 }
 
-static uint64_t mask_of(const float *values, size_t count)
+GNN_FORCE_INLINE uint64_t mask_of(const float *values, size_t count)
 {
 	uint64_t mask = 0;
 
+#pragma GCC unroll 8
 	for (size_t at = 0; at < count; at += GNN_LANES)
 		mask |= (uint64_t)vec_nonzero_bits(vec_load_part(values + at, count - at)) << at;
 	return mask;
 }
 
-/* Whether the depths from `at` are mostly zero, as they are after ReLU and dropout. */
+static uint64_t row_mask(const struct gnn_tile *tile, size_t row, size_t at)
+{
+	const float *values = tile->left + row * tile->row_step + at;
+
+	if (tile->depth - at >= BLOCK_DEPTH)
+		return mask_of(values, BLOCK_DEPTH);
+	return mask_of(values, tile->depth - at);
+}
+
+/* Whether the block from `at` is mostly zero, as it is after ReLU and dropout. */
 static bool looks_sparse(const struct gnn_tile *whole, size_t at)
 {
-	size_t rows = GNN_MIN(whole->rows, SAMPLED_ROWS);
-	size_t depth = GNN_MIN(MASK_DEPTH, whole->depth - at);
+	struct gnn_tile sample = { .rows = GNN_MIN(whole->rows, SAMPLED_ROWS),
+				   .depth = GNN_MIN(BLOCK_DEPTH, whole->depth - at),
+				   .vectors = whole->vectors };
 	size_t nonzeros = 0;
 
-	if (whole->vectors < MASKED_VECTORS / 2)
+	if (!gnn_worth_masking(&sample, 0))
 		return false;
-	for (size_t i = 0; i < rows; i++)
-		nonzeros += (size_t)__builtin_popcountll(
-			mask_of(whole->left + i * whole->row_step + at, depth));
-	return gnn_worth_masking(whole->vectors, nonzeros, rows * depth);
+	for (size_t row = 0; row < sample.rows; row++)
+		nonzeros += (size_t)__builtin_popcountll(row_mask(whole, row, at));
+	return gnn_worth_masking(&sample, nonzeros);
 }
 
 static struct gnn_tile depths_of(const struct gnn_tile *whole, size_t at, size_t most)
@@ -114,32 +138,41 @@ static struct gnn_tile depths_of(const struct gnn_tile *whole, size_t at, size_t
 
 	part.depth = GNN_MIN(most, whole->depth - at);
 	part.left += at;
-	part.right += at * PANEL;
+	part.right += at / BLOCK_DEPTH * whole->block_step;
 	part.fresh = at == 0;
-	part.ahead_lines = gnn_divide_up(whole->ahead->count * part.depth, whole->depth);
+	part.ahead += whole->ahead_count * at / whole->depth;
+	part.ahead_count = whole->ahead_count * part.depth / whole->depth;
 	return part;
 }
 
-static size_t multiply_sparse_run(const struct gnn_tile *whole, size_t at)
+/* These two multiply some blocks, and return the depth that they took. */
+static size_t multiply_sparse_block(const struct gnn_tile *whole, size_t at)
 {
-	struct gnn_tile part = depths_of(whole, at, MASK_DEPTH);
+	struct gnn_tile part = depths_of(whole, at, BLOCK_DEPTH);
 	uint64_t masks[TILE_ROWS];
 
-	for (size_t i = 0; i < part.rows; i++)
-		masks[i] = mask_of(part.left + i * part.row_step, part.depth);
+	for (size_t row = 0; row < part.rows; row++)
+		masks[row] = row_mask(&part, row, 0);
 	gnn_tile_multiply_masked(&part, masks);
 	return part.depth;
 }
 
-static size_t multiply_dense_run(const struct gnn_tile *whole, size_t at)
+static size_t multiply_dense_run(const struct product *product, const struct gnn_tile *whole,
+				 size_t at)
 {
-	size_t depth = MASK_DEPTH;
+	size_t depth = BLOCK_DEPTH;
 
 	while (depth < RUN_DEPTH && at + depth < whole->depth && !looks_sparse(whole, at + depth))
-		depth += MASK_DEPTH;
+		depth += BLOCK_DEPTH;
 
 	struct gnn_tile part = depths_of(whole, at, depth);
 
+	if (product->paired_weights) {
+		for (size_t row = 0; row < part.rows; row++)
+			gnn_pair_row(part.left + row * part.row_step, part.depth);
+		part.right = product->paired_weights + (part.right - product->weights);
+		part.paired = true;
+	}
 	gnn_tile_multiply(&part);
 	return part.depth;
 }
@@ -147,7 +180,7 @@ static size_t multiply_dense_run(const struct gnn_tile *whole, size_t at)
 static void plan_lookahead(const struct gnn_product *job, uint64_t first, uint64_t next,
 			   struct gnn_lookahead *ahead)
 {
-	ahead->count = ahead->done = 0;
+	ahead->count = 0;
 	gnn_lookahead_add(ahead, &job->epilogue.output, first, next);
 	gnn_lookahead_add(ahead, &job->out, first, next);
 	gnn_lookahead_add(ahead, &job->in[0], next, next + TILE_ROWS);
@@ -163,14 +196,14 @@ static void multiply_tiles(const void *context, uint32_t first, uint32_t end, fl
 	struct gnn_lookahead ahead;
 	struct gnn_tile tile = { .depth = product->depth,
 				 .vectors = product->width / GNN_LANES,
-				 .left = left,
-				 .row_step = product->left_step,
 				 .depth_step = 1,
-				 .right = product->panels,
-				 .panel_step = product->panel_step,
+				 .right = product->weights,
+				 .right_step = PANEL,
+				 .panel_step = PANEL_STEP,
+				 .block_step = product->block_step,
 				 .sums = sums.data,
 				 .sums_step = sums.stride,
-				 .ahead = &ahead };
+				 .ahead = ahead.pieces };
 
 	if (tile.depth == 0)
 		memset(sums.data, 0, TILE_ROWS * sums.stride * sizeof(float));
@@ -178,11 +211,12 @@ static void multiply_tiles(const void *context, uint32_t first, uint32_t end, fl
 		uint32_t row = number * TILE_ROWS;
 
 		tile.rows = sums.rows = GNN_MIN(TILE_ROWS, job->out.rows - row);
-		gather_rows(product, row, tile.rows, left);
+		gather_rows(product, row, left, &tile);
 		plan_lookahead(job, row, row + tile.rows, &ahead);
+		tile.ahead_count = ahead.count;
 		for (size_t at = 0; at < tile.depth;)
-			at += looks_sparse(&tile, at) ? multiply_sparse_run(&tile, at)
-						      : multiply_dense_run(&tile, at);
+			at += looks_sparse(&tile, at) ? multiply_sparse_block(&tile, at)
+						      : multiply_dense_run(product, &tile, at);
 		gnn_finish_rows(&job->epilogue, &sums, &job->out, row);
 	}
 }
@@ -197,14 +231,16 @@ static struct product plan_product(const struct gnn_product *job)
 	}
 	product.left_step = gnn_odd_lines(product.depth + GNN_LANES);
 	product.sums_step = gnn_odd_lines(product.width);
-	product.panel_step = product.depth * PANEL;
+	product.block_step = gnn_divide_up(product.width, PANEL) * PANEL_STEP;
 	return product;
 }
 
 void GNN_ISA(gnn_cpu_product)(struct gnn_backend *backend, const struct gnn_product *job)
 {
 	struct product product = plan_product(job);
-	size_t weight_count = gnn_divide_up(product.width, PANEL) * product.panel_step;
+	size_t packed_floats = gnn_divide_up(product.depth, BLOCK_DEPTH) * product.block_step;
+	size_t weight_count = product.depth * product.width;
+	bool bf16 = gnn_cpu_uses_bf16(backend) && product.depth >= BLOCK_DEPTH;
 	struct gnn_rows_loop packing = { .task = pack_weights,
 					 .context = &product,
 					 .rows = (uint32_t)(product.width / GNN_LANES),
@@ -219,9 +255,10 @@ void GNN_ISA(gnn_cpu_product)(struct gnn_backend *backend, const struct gnn_prod
 
 	if (job->out.rows == 0 || product.width == 0)
 		return;
-	product.panels = gnn_cpu_shared_scratch(backend, weight_count);
-	if (!product.panels)
+	product.weights = gnn_cpu_shared_scratch(backend, (1 + bf16) * packed_floats);
+	if (!product.weights)
 		return;
+	product.paired_weights = bf16 ? product.weights + packed_floats : NULL;
 	gnn_cpu_run(backend, &packing);
 	gnn_cpu_run(backend, &tiles);
 }

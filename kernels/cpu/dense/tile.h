@@ -6,58 +6,52 @@
 #ifndef GNN_KERNELS_CPU_DENSE_TILE_H
 #define GNN_KERNELS_CPU_DENSE_TILE_H
 
-#include "kernels/cpu/cpu.h"
+#include <stdbool.h>
+
 #include "kernels/cpu/vector.h"
 
 #define gnn_tile_multiply GNN_ISA(gnn_tile_multiply)
 #define gnn_tile_multiply_masked GNN_ISA(gnn_tile_multiply_masked)
-#define gnn_lookahead_add GNN_ISA(gnn_lookahead_add)
 
 /* A group of rows by a panel of columns fills the registers. */
 #define GROUP_ROWS 6
 #define PANEL_VECTORS (GNN_LANES == 16 ? 4 : 2)
 #define PANEL ((size_t)PANEL_VECTORS * GNN_LANES)
 
-/* Zeros are skipped this many depths at a time, when enough columns share the cost. */
-#define MASK_DEPTH 64
+/* A block has a depth for each bit of a mask. */
+#define BLOCK_DEPTH 64
+#define HALF_DEPTH (BLOCK_DEPTH / 2)
+#define PANEL_STEP (BLOCK_DEPTH * PANEL + LINE_FLOATS) /* panels start in different cache sets */
 #define MASKED_VECTORS 8
-#define LINE_FLOATS 16
-#define LOOKAHEAD_LINES 4096
-
-/* Memory that will be needed next, which is prefetched little by little under the arithmetic. */
-struct gnn_lookahead {
-	size_t count;
-	size_t done;
-	const float *lines[LOOKAHEAD_LINES];
-};
-
-/* Adds those rows from `first` to `end` that the matrix has. */
-void gnn_lookahead_add(struct gnn_lookahead *ahead, const struct gnn_matrix *matrix, uint64_t first,
-		       uint64_t end);
 
 struct gnn_tile {
 	size_t rows; /* `left` and `sums` have room for whole groups */
 	size_t depth;
 	size_t vectors; /* in a row of `right` and of `sums` */
 
-	const float *left;
+	float *left;
 	size_t row_step;
 	size_t depth_step;
 
-	const float *right; /* in panels, each `panel_step` after the last; see gnn_panel_offset */
-	size_t panel_step;
+	float *right; /* in blocks of panels; only gnn_tile_multiply takes other steps than these:
+		       */
+	size_t right_step; /* PANEL */
+	size_t panel_step; /* PANEL_STEP */
+	size_t block_step;
+	bool paired; /* both operands are; see pairs.h */
 
 	float *sums;
 	size_t sums_step;
 	bool fresh; /* the sums start from zero */
 
-	struct gnn_lookahead *ahead;
-	size_t ahead_lines; /* how many of them this tile is to prefetch */
+	const float *const *ahead; /* pieces to prefetch meanwhile; see lookahead.h */
+	size_t ahead_count;
 };
 
-static inline size_t gnn_panel_offset(size_t panel_step, size_t depth, size_t column)
+/* A block holds one panel after another. */
+static inline size_t gnn_block_offset(size_t depth, size_t column)
 {
-	return column / PANEL * panel_step + depth * PANEL + column % PANEL;
+	return column / PANEL * PANEL_STEP + depth * PANEL + column % PANEL;
 }
 
 /* Room for `floats` in an odd number of cache lines, so that rows do not evict each other. */
@@ -77,17 +71,18 @@ GNN_FORCE_INLINE void gnn_row_copy(float *to, const float *from, size_t count)
 		vec_store(to + at, vec_load_part(from + at, count % GNN_LANES));
 }
 
-/* Skipping costs about twice as much a term, and more in a narrow tile. */
-static inline bool gnn_worth_masking(size_t vectors, size_t nonzeros, size_t count)
+/* In cycles, a masked strip takes some 30 a row and 6 a term; two multiplications take one. */
+static inline bool gnn_worth_masking(const struct gnn_tile *tile, size_t nonzeros)
 {
-	size_t charged = (vectors + MASKED_VECTORS - 1) / MASKED_VECTORS * MASKED_VECTORS;
+	size_t strips = (tile->vectors + MASKED_VECTORS - 1) / MASKED_VECTORS;
 
-	return 2 * nonzeros * charged < count * vectors;
+	return strips * (30 * tile->rows + 6 * nonzeros) <
+	       tile->rows * tile->depth * tile->vectors / 2;
 }
 
 void gnn_tile_multiply(const struct gnn_tile *tile);
 
-/* Takes only the depths whose bits are set in each row's mask. */
+/* Takes one block, and only the depths whose bits are set in each row's mask. */
 void gnn_tile_multiply_masked(const struct gnn_tile *tile, const uint64_t *masks);
 
 #endif
