@@ -36,4 +36,5 @@ include trainer/local.mk
 include tools/gen/local.mk
 include bench/local.mk
 include bench/peers/local.mk
+include t/fuzz/local.mk
 include t/local.mk

@@ -12,3 +12,13 @@ libformats_a_SOURCES += \
 	formats/arrays/npy_header.c \
 	formats/arrays/npy_values.c \
 	formats/arrays/npz.c
+
+libformats_a_SOURCES += \
+	formats/arrays/buffer.c \
+	formats/arrays/edges.c \
+	formats/arrays/nodes.c \
+	formats/arrays/numpy_readers.c formats/arrays/readers.h \
+	formats/arrays/pour.c formats/arrays/pour.h \
+	formats/arrays/roles.c formats/arrays/roles.h \
+	formats/arrays/sparse.c \
+	formats/arrays/splits.c

@@ -209,7 +209,8 @@ static void try_usual_keys(struct gnn_cast *cast, enum gnn_array_role role)
 static int fail_unfilled(const struct gnn_cast *cast, enum gnn_array_role role,
 			 struct gnn_error *err)
 {
-	return gnn_fail(err, "%s: found no %s among its members (%s); say which with --key %s=MEMBER",
+	return gnn_fail(err,
+			"%s: found no %s among its members (%s); say which with --key %s=MEMBER",
 			gnn_npz_name(cast->npz), roles[role].name, gnn_npz_listing(cast->npz),
 			roles[role].name);
 }

@@ -62,7 +62,11 @@ struct gnn_sparse {
 	const struct gnn_npz *npz;
 	const char *prefix;
 	uint64_t shape[2];
-	enum { GNN_SPARSE_CSR, GNN_SPARSE_CSC, GNN_SPARSE_COO } form;
+	enum {
+		GNN_SPARSE_CSR,
+		GNN_SPARSE_CSC,
+		GNN_SPARSE_COO
+	} form;
 };
 
 bool gnn_sparse_exists(const struct gnn_npz *npz, const char *prefix);

@@ -93,7 +93,8 @@ static int open_part(struct gnn_cast *cast, enum gnn_array_role role, struct par
 	if (mask && check_length(cast, part->array, part->length, err) < 0)
 		return -1;
 	if (header->rank > 2 || part->stack_count < 1 || part->stack_count > MAX_SPLITS)
-		return gnn_fail(err, "%s: has shape %s; expected a list, a mask, or 1 to %d of them",
+		return gnn_fail(err,
+				"%s: has shape %s; expected a list, a mask, or 1 to %d of them",
 				gnn_npy_name(part->array), gnn_npy_shape_text(part->array).text,
 				MAX_SPLITS);
 	gnn_npy_use_stored_order(part->array);
@@ -111,7 +112,8 @@ static int next_node(const struct part *part, uint64_t element, int64_t *node,
 	if (*node == 0)
 		return 0;
 	if (*node != 1)
-		return gnn_fail(err, "%s: element %" PRIu64 " is %" PRId64 ", but a mask holds 0 and 1",
+		return gnn_fail(err,
+				"%s: element %" PRIu64 " is %" PRId64 ", but a mask holds 0 and 1",
 				gnn_npy_name(part->array), element, *node);
 	*node = (int64_t)(part->interleaved ? element / part->stack_count : element % part->length);
 	return 1;

@@ -38,6 +38,7 @@ struct gnn_head {
 	const uint8_t *data;
 	size_t bytes;
 	enum gnn_input input;
+	const struct gnn_source *source; /* a container has members and no bytes */
 };
 
 struct gnn_reader {
