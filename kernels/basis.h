@@ -50,7 +50,8 @@ GNN_INLINE uint32_t gnn_basis_terms(const struct gnn_basis *basis)
 GNN_INLINE struct gnn_span gnn_basis_span(const struct gnn_basis *basis, uint32_t dimension,
 					  float coordinate)
 {
-	uint32_t intervals = basis->size[dimension] - (basis->closed[dimension] ? 0 : basis->degree);
+	uint32_t intervals =
+		basis->size[dimension] - (basis->closed[dimension] ? 0 : basis->degree);
 	float clamped = coordinate > 0 ? (coordinate < 1 ? coordinate : 1) : 0;
 	float place = clamped * (float)intervals;
 	struct gnn_span span;
@@ -103,7 +104,8 @@ GNN_INLINE uint32_t gnn_basis_expand(const struct gnn_basis *basis, const float 
 
 			for (uint32_t t = 0; t < count; t++) {
 				terms[piece * count + t].amount = terms[t].amount * factor.amount;
-				terms[piece * count + t].point = terms[t].point + factor.point * stride;
+				terms[piece * count + t].point =
+					terms[t].point + factor.point * stride;
 			}
 		}
 		count *= basis->degree + 1;

@@ -1,6 +1,7 @@
 # The kernels that only some models use: attention, splines, norms and the maximum.
-libkernels_a_SOURCES += kernels/attention.h kernels/basis.h kernels/maximum.h kernels/norm.h \
+layer_headers = kernels/attention.h kernels/basis.h kernels/maximum.h kernels/norm.h \
 	kernels/spline.h
+libkernels_a_SOURCES += $(layer_headers)
 
 cpu_kernel_sources += \
 	kernels/cpu/layers/attention.c kernels/cpu/layers/attention_gradient.c \
@@ -12,7 +13,7 @@ cpu_kernel_sources += \
 
 cuda_kernels += kernels/cuda/layers/attention.cu kernels/cuda/layers/maximum.cu \
 	kernels/cuda/layers/norm.cu kernels/cuda/layers/spline.cu
-cuda_headers += kernels/cuda/layers/teams.cuh
+cuda_headers += $(layer_headers) kernels/cuda/layers/teams.cuh
 
 libcases_a_SOURCES += t/kernels/layers/attention.c t/kernels/layers/maximum.c \
 	t/kernels/layers/norm.c t/kernels/layers/shapes.c t/kernels/layers/shapes.h \

@@ -55,6 +55,10 @@ void gnn_cuda_fail(struct gnn_cuda *cuda, const char *format, ...) GNN_PRINTF(2)
 void *gnn_cuda_scratch(struct gnn_cuda *cuda, enum gnn_scratch_use use, size_t bytes);
 
 extern const struct gnn_memory_ops gnn_cuda_memory_ops;
+extern const struct gnn_attention_ops gnn_cuda_attention_ops;
+extern const struct gnn_maximum_ops gnn_cuda_maximum_ops;
+extern const struct gnn_norm_ops gnn_cuda_norm_ops;
+extern const struct gnn_spline_ops gnn_cuda_spline_ops;
 
 #ifdef __cplusplus
 }

@@ -119,6 +119,10 @@ static struct gnn_backend *open_gpu(const struct gnn_backend_options *options,
 	backend = &cuda->backend;
 	backend->memory = &gnn_cuda_memory_ops;
 	backend->core = &core_ops;
+	backend->attention = &gnn_cuda_attention_ops;
+	backend->maximum = &gnn_cuda_maximum_ops;
+	backend->norm = &gnn_cuda_norm_ops;
+	backend->spline = &gnn_cuda_spline_ops;
 	backend->close = close_gpu;
 	snprintf(backend->name, sizeof(backend->name), "cuda:%u (%.64s, sm_%d%d)", options->ordinal,
 		 gpu.name, gpu.major, gpu.minor);

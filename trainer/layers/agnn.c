@@ -2,8 +2,12 @@
 #include "kernels/attention.h"
 #include "trainer/layer.h"
 
-enum { BETA };
-enum { SAVED_SOFTMAX };
+enum {
+	BETA
+};
+enum {
+	SAVED_SOFTMAX
+};
 
 static int declare(struct gnn_layer *layer, struct gnn_error *err)
 {
@@ -41,7 +45,8 @@ static struct gnn_attention attention_of(const struct gnn_layer *layer, const st
 static void combine(const struct gnn_layer *layer, struct gnn_pass *pass)
 {
 	if (pass->training)
-		pass->saved[SAVED_SOFTMAX] = gnn_temporary(pass, pass->out.rows, GNN_SOFTMAX_FLOATS);
+		pass->saved[SAVED_SOFTMAX] =
+			gnn_temporary(pass, pass->out.rows, GNN_SOFTMAX_FLOATS);
 
 	struct gnn_attention job = attention_of(layer, pass);
 

@@ -9,8 +9,17 @@
 #include "kernels/attention.h"
 #include "trainer/layer.h"
 
-enum { WEIGHT, SOURCE_KEY, TARGET_KEY, BIAS };
-enum { SAVED_SOFTMAX, SAVED_FOLDED, SAVED_BLENDS };
+enum {
+	WEIGHT,
+	SOURCE_KEY,
+	TARGET_KEY,
+	BIAS
+};
+enum {
+	SAVED_SOFTMAX,
+	SAVED_FOLDED,
+	SAVED_BLENDS
+};
 
 /* Multiply-adds of a dense product that take as long as one on a gathered row. */
 #define EDGE_COST 12
@@ -261,7 +270,8 @@ static void backward_inputs(const struct gnn_layer *layer, struct gnn_pass *pass
 		gnn_linear_gradient(pass, &in, to_blends.in[0], head_weight_gradient(layer, head));
 		GNN_RUN(pass->backend, core->product, &to_blends);
 	}
-	GNN_RUN(pass->backend, memory->zero, folded.data, folded.rows * folded.stride * sizeof(float));
+	GNN_RUN(pass->backend, memory->zero, folded.data,
+		folded.rows * folded.stride * sizeof(float));
 	job.gradient = blends;
 	job.source_key_gradient = folded.data;
 	job.target_key_gradient = target_half(folded);

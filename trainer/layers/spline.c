@@ -11,8 +11,14 @@
 #include "lib/types.h"
 #include "trainer/layer.h"
 
-enum { WEIGHT, ROOT, BIAS };
-enum { SAVED_SPREAD };
+enum {
+	WEIGHT,
+	ROOT,
+	BIAS
+};
+enum {
+	SAVED_SPREAD
+};
 
 /* Multiply-adds of a dense product that take as long as one on a gathered row. */
 #define EDGE_COST 12
@@ -55,7 +61,8 @@ static int check_kernel(const struct gnn_layer *layer, struct gnn_error *err)
 		uint32_t least = settings->closed[d] ? 1 : degree + 1;
 
 		if (size < least)
-			return gnn_fail_misuse(err, "--kernel-size %u: dimension %u needs at least %u",
+			return gnn_fail_misuse(err,
+					       "--kernel-size %u: dimension %u needs at least %u",
 					       size, d + 1, least);
 		wide *= size;
 		if (wide > INT32_MAX)
@@ -99,8 +106,8 @@ static uint32_t message_width(const struct gnn_layer *layer, const struct gnn_ex
 	double points = point_count(layer);
 	double terms = (double)extent->edges * gnn_basis_terms(&basis);
 	double slices = (double)extent->targets * points;
-	double projecting = (double)extent->sources * points * (in + EDGE_COST) * out +
-			    EDGE_COST * terms * out;
+	double projecting =
+		(double)extent->sources * points * (in + EDGE_COST) * out + EDGE_COST * terms * out;
 
 	if (points >= LARGE_KERNEL)
 		slices = GNN_MIN(slices, terms);
@@ -125,7 +132,8 @@ static struct gnn_matrix point_columns(const struct gnn_layer *layer, struct gnn
 static void project(const struct gnn_layer *layer, struct gnn_pass *pass)
 {
 	for (uint32_t point = 0; point < point_count(layer); point++)
-		gnn_linear(pass, &pass->input, point_rows(layer, layer->parameters[WEIGHT].value, point),
+		gnn_linear(pass, &pass->input,
+			   point_rows(layer, layer->parameters[WEIGHT].value, point),
 			   point_columns(layer, pass->messages, point), (struct gnn_epilogue){ 0 });
 }
 
@@ -190,7 +198,8 @@ static void combine(const struct gnn_layer *layer, struct gnn_pass *pass)
 		job.in = pass->messages;
 		GNN_RUN(pass->backend, spline->collect, &job);
 	} else if (convolves(layer, pass)) {
-		GNN_RUN(pass->backend, spline->convolve, &job, &layer->parameters[WEIGHT].value, false);
+		GNN_RUN(pass->backend, spline->convolve, &job, &layer->parameters[WEIGHT].value,
+			false);
 	} else {
 		spread_and_multiply(layer, pass, job);
 	}
@@ -227,7 +236,8 @@ static void backward_messages(const struct gnn_layer *layer, struct gnn_pass *pa
 		struct gnn_epilogue epilogue =
 			point + 1 == points ? back.epilogue : (struct gnn_epilogue){ 0 };
 
-		gnn_linear_gradient(pass, &pass->input, slice, point_rows(layer, weight->gradient, point));
+		gnn_linear_gradient(pass, &pass->input, slice,
+				    point_rows(layer, weight->gradient, point));
 		epilogue.addend = point == 0 ? addend : back.out;
 		if (back.out.data)
 			multiply_transposed(pass, slice, point_rows(layer, weight->value, point),

@@ -49,12 +49,13 @@ static void weigh_sources(const struct head *head, uint64_t first, float log_sum
 	exponentiate(edges, log_sum);
 	gnn_bundle_dots(&edges->others, gradient, edges->pulls);
 	EACH_EDGE_VECTOR(i, edges)
-		vec_store(edges->pulls + i, load_edges(edges, edges->pulls, i, 0) * head->job->gain);
+		vec_store(edges->pulls + i,
+			  load_edges(edges, edges->pulls, i, 0) * head->job->gain);
 }
 
 /* Adds to `through_sources` the sources' values, each times its factor from settle. */
 static float target_head(const struct head *head, struct gnn_softmax *softmax,
-			       const float *gradient, float *through_sources)
+			 const float *gradient, float *through_sources)
 {
 	float debt = 0;
 	struct edges edges;
@@ -117,12 +118,14 @@ static void target_row(const void *context, uint32_t row, float *sums, float *sc
 		prefetch(&head, &forward->edges, row, &forward->values);
 		head.own_term = softmax->target_term;
 		if (is_cosine(forward))
-			*sums += cosine_target(&head, softmax, own_gradient,
-					       job->values_gradient.data ?
-						       gnn_matrix_row(&job->values_gradient, source) :
-						       scratch);
+			*sums += cosine_target(
+				&head, softmax, own_gradient,
+				job->values_gradient.data
+					? gnn_matrix_row(&job->values_gradient, source)
+					: scratch);
 		else
-			additive_target(&head, softmax, own_gradient, sums + (size_t)h * forward->width);
+			additive_target(&head, softmax, own_gradient,
+					sums + (size_t)h * forward->width);
 	}
 }
 
@@ -151,7 +154,8 @@ static void weigh_targets(const struct head *head, const uint32_t *targets,
 	float means[GNN_BUNDLE];
 
 	for (uint32_t i = 0; i < gradients->count; i++) {
-		struct gnn_softmax softmax = job->softmax[(size_t)targets[i] * job->heads + head->number];
+		struct gnn_softmax softmax =
+			job->softmax[(size_t)targets[i] * job->heads + head->number];
 
 		edges->terms[i] = softmax.target_term;
 		log_sums[i] = softmax.log_sum;
@@ -160,7 +164,8 @@ static void weigh_targets(const struct head *head, const uint32_t *targets,
 	gnn_bundle_dots(gradients, head->own, edges->pulls);
 	score(head, edges);
 	EACH_EDGE_VECTOR(i, edges) {
-		vec excess = vec_load(edges->weights + i) - load_edges(edges, log_sums, i, INFINITY);
+		vec excess =
+			vec_load(edges->weights + i) - load_edges(edges, log_sums, i, INFINITY);
 
 		vec_store(edges->weights + i, vec_exp(excess));
 		vec_store(edges->pulls + i, load_edges(edges, edges->pulls, i, 0) * job->gain -
@@ -171,7 +176,8 @@ static void weigh_targets(const struct head *head, const uint32_t *targets,
 static void source_head(const struct gnn_attention_gradient *job, const struct head *head,
 			float *sums)
 {
-	struct gnn_matrix gradient = gnn_head_columns(job->gradient, head->number, head->job->width);
+	struct gnn_matrix gradient =
+		gnn_head_columns(job->gradient, head->number, head->job->width);
 	const uint32_t *targets = job->transposed.indices;
 	struct gnn_bundle gradients;
 	float debt = 0;
@@ -215,7 +221,8 @@ static void source_row(const void *context, uint32_t row, float *sums, float *sc
 		head.own_term = own_term(&head, forward->source_key);
 		source_head(job, &head, slice);
 		if (target && !is_cosine(forward))
-			gnn_row_add(slice, forward->softmax[(size_t)row * forward->heads + h].target_pull,
+			gnn_row_add(slice,
+				    forward->softmax[(size_t)row * forward->heads + h].target_pull,
 				    key_of(&head, forward->target_key), forward->width);
 	}
 }

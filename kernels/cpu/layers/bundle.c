@@ -20,7 +20,8 @@ GNN_FORCE_INLINE void multiply_quartet(const float *const *rows, const float *wi
 	for (int i = 0; i < QUARTET; i++) {
 		vec value = vec_load_part(rows[i] + column, left);
 
-		sums[i] = vec_fma(value, with ? vec_load_part(with + column, left) : value, sums[i]);
+		sums[i] =
+			vec_fma(value, with ? vec_load_part(with + column, left) : value, sums[i]);
 	}
 }
 
@@ -83,14 +84,16 @@ GNN_FORCE_INLINE void blend_strip(const struct gnn_bundle *bundle, const float *
 	sums += column;
 	GNN_UNROLL
 	for (size_t v = 0; v < vectors; v++)
-		strip[v] = keep == 0 ? vec_of(0) : keep * vec_load_part(sums + v * GNN_LANES, lanes);
+		strip[v] =
+			keep == 0 ? vec_of(0) : keep * vec_load_part(sums + v * GNN_LANES, lanes);
 	for (uint32_t i = 0; i < bundle->count; i++) {
 		const float *row = bundle->rows[i] + column;
 		vec factor = vec_of(factors[i]);
 
 		GNN_UNROLL
 		for (size_t v = 0; v < vectors; v++)
-			strip[v] = vec_fma(factor, vec_load_part(row + v * GNN_LANES, lanes), strip[v]);
+			strip[v] = vec_fma(factor, vec_load_part(row + v * GNN_LANES, lanes),
+					   strip[v]);
 	}
 	GNN_UNROLL
 	for (size_t v = 0; v < vectors; v++)

@@ -38,7 +38,8 @@ static struct convolution convolution_of(const struct gnn_spline *job,
 					 const struct gnn_matrix *weights)
 {
 	uint32_t points = gnn_basis_points(&job->basis);
-	size_t list_floats = sizeof(struct list) / sizeof(float) + (size_t)TILE_ROWS * job->in.columns;
+	size_t list_floats =
+		sizeof(struct list) / sizeof(float) + (size_t)TILE_ROWS * job->in.columns;
 
 	return (struct convolution){ .job = job,
 				     .weights = weights,
@@ -79,8 +80,9 @@ static void spread_tile(const struct convolution *work, uint32_t first, uint32_t
 				gnn_spline_terms(job, edge, offsets[row + 1] - offsets[row], terms);
 
 			for (uint32_t t = 0; t < count; t++)
-				gnn_row_add(slice_of(list_of(work, tile, terms[t].point), row, width),
-					    terms[t].amount, source, width);
+				gnn_row_add(
+					slice_of(list_of(work, tile, terms[t].point), row, width),
+					terms[t].amount, source, width);
 		}
 	}
 }
@@ -121,7 +123,8 @@ static void convolve_tile(const void *context, uint32_t first, uint32_t end, flo
 {
 	const struct convolution *work = context;
 	const struct gnn_matrix *out = &work->job->out;
-	struct gnn_matrix sums = gnn_matrix_of(scratch + work->tile_floats, end - first, out->columns);
+	struct gnn_matrix sums =
+		gnn_matrix_of(scratch + work->tile_floats, end - first, out->columns);
 
 	spread_tile(work, first, end, scratch);
 	memset(sums.data, 0, sums.rows * sums.stride * sizeof(float));
@@ -202,9 +205,11 @@ void gnn_cpu_convolve_gradient(struct gnn_backend *backend, const struct gnn_spl
 
 	work.wave = gnn_cpu_shared_scratch(backend, floats);
 	while (work.wave_first < job->out.rows && !gnn_backend_failed(backend)) {
-		work.wave_rows = (uint32_t)GNN_MIN(tiles * TILE_ROWS, job->out.rows - work.wave_first);
+		work.wave_rows =
+			(uint32_t)GNN_MIN(tiles * TILE_ROWS, job->out.rows - work.wave_first);
 
-		struct gnn_rows_loop spread = { spread_wave, &work, work.wave_rows, TILE_ROWS, floats, 0 };
+		struct gnn_rows_loop spread = { spread_wave, &work,  work.wave_rows,
+						TILE_ROWS,   floats, 0 };
 		struct gnn_rows_loop add = { add_points, &work, work.points, 1, floats, 0 };
 
 		gnn_cpu_run(backend, &spread);

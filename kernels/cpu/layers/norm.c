@@ -21,7 +21,8 @@ struct forward {
 
 struct backward {
 	const struct gnn_norm_gradient *job;
-	const float *sums; /* of each column's gradient, and then of that times the standardised input */
+	const float *
+		sums; /* of each column's gradient, and then of that times the standardised input */
 };
 
 static float scale_of(float variance)
@@ -55,20 +56,21 @@ static struct scaling scaling_of_columns(const float *statistics, size_t width)
 
 GNN_FORCE_INLINE vec scale_at(const struct scaling *scaling, size_t column, size_t left)
 {
-	return scaling->scales ? vec_load_part(scaling->scales + column, left) :
-				 vec_of(scaling->scale);
+	return scaling->scales ? vec_load_part(scaling->scales + column, left)
+			       : vec_of(scaling->scale);
 }
 
 GNN_FORCE_INLINE vec standardise(const struct scaling *scaling, const float *row, size_t column,
 				 size_t left)
 {
-	vec mean = scaling->means ? vec_load_part(scaling->means + column, left) :
-				    vec_of(scaling->mean);
+	vec mean = scaling->means ? vec_load_part(scaling->means + column, left)
+				  : vec_of(scaling->mean);
 
 	return (vec_load_part(row + column, left) - mean) * scale_at(scaling, column, left);
 }
 
-static struct gnn_row_loop loop_over(const struct gnn_matrix *in, gnn_row_task *task, const void *job)
+static struct gnn_row_loop loop_over(const struct gnn_matrix *in, gnn_row_task *task,
+				     const void *job)
 {
 	return (struct gnn_row_loop){ task, job, 2ULL * in->rows * in->columns, 0 };
 }
@@ -161,9 +163,9 @@ static void forward(struct gnn_backend *backend, const struct gnn_norm *job)
 	if (job->in.rows == 0)
 		return;
 	if (job->over != GNN_NORM_ROWS) {
-		const float *statistics = job->over == GNN_NORM_COLUMNS ?
-						  measure_batch(backend, job) :
-						  recall_running(backend, job);
+		const float *statistics = job->over == GNN_NORM_COLUMNS
+						  ? measure_batch(backend, job)
+						  : recall_running(backend, job);
 
 		if (!statistics)
 			return;
@@ -212,9 +214,9 @@ static void add_gradients(const void *context, uint32_t row, float *sums, float 
 	size_t width = job->in.columns;
 	const float *in = gnn_matrix_row(&job->in, row);
 	float *gradient = gnn_matrix_row(&job->gradient, row);
-	struct scaling scaling = job->over == GNN_NORM_ROWS ?
-					 scaling_of_row(in, width) :
-					 scaling_of_columns(job->statistics, width);
+	struct scaling scaling = job->over == GNN_NORM_ROWS
+					 ? scaling_of_row(in, width)
+					 : scaling_of_columns(job->statistics, width);
 
 	(void)scratch;
 	GNN_EACH_VECTOR(column, left, width) {

@@ -13,8 +13,10 @@
 #define gnn_cpu_backward_targets GNN_ISA(gnn_cpu_backward_targets)
 #define gnn_cpu_backward_sources GNN_ISA(gnn_cpu_backward_sources)
 
-void gnn_cpu_backward_targets(struct gnn_backend *backend, const struct gnn_attention_gradient *job);
-void gnn_cpu_backward_sources(struct gnn_backend *backend, const struct gnn_attention_gradient *job);
+void gnn_cpu_backward_targets(struct gnn_backend *backend,
+			      const struct gnn_attention_gradient *job);
+void gnn_cpu_backward_sources(struct gnn_backend *backend,
+			      const struct gnn_attention_gradient *job);
 
 /* One head of one row, which is a target or, over the transpose, a source. */
 struct head {
@@ -22,8 +24,8 @@ struct head {
 	uint32_t number;
 	struct gnn_matrix values;
 	const float *own; /* the row's values */
-	float own_term;   /* their product with the key of the row's role, or their inverse length */
-	uint64_t first;   /* its edges */
+	float own_term; /* their product with the key of the row's role, or their inverse length */
+	uint64_t first; /* its edges */
 	uint64_t end;
 };
 
@@ -49,7 +51,8 @@ static inline vec inverse_length(vec square)
 }
 
 /* The lanes from edge `i` on, with `padding` past the last edge. */
-static inline vec load_edges(const struct edges *edges, const float *numbers, uint32_t i, float padding)
+static inline vec load_edges(const struct edges *edges, const float *numbers, uint32_t i,
+			     float padding)
 {
 	return vec_select(vec_lane_numbers() < (int32_t)(edges->others.count - i),
 			  vec_load(numbers + i), vec_of(padding));
@@ -61,7 +64,7 @@ static inline const float *key_of(const struct head *head, const float *keys)
 }
 
 static inline struct head head_of(const struct gnn_attention *job, const struct gnn_sparse *sparse,
-			   uint32_t row, uint32_t source, uint32_t number)
+				  uint32_t row, uint32_t source, uint32_t number)
 {
 	struct head head = {
 		.job = job,
@@ -78,19 +81,21 @@ static inline struct head head_of(const struct gnn_attention *job, const struct 
 static inline float own_term(const struct head *head, const float *keys)
 {
 	if (is_cosine(head->job))
-		return inverse_length(vec_of(gnn_row_dot(head->own, head->own, head->job->width)))[0];
+		return inverse_length(
+			vec_of(gnn_row_dot(head->own, head->own, head->job->width)))[0];
 	return gnn_row_dot(head->own, key_of(head, keys), head->job->width);
 }
 
 /* Each head asks for its share, which spreads the requests over the row's work. */
 static inline void prefetch(const struct head *head, const struct gnn_sparse *sparse, uint32_t row,
-		     const struct gnn_matrix *matrix)
+			    const struct gnn_matrix *matrix)
 {
 	size_t share = gnn_round_up(gnn_divide_up(matrix->columns, head->job->heads), 16);
 	size_t column = head->number * share;
 
 	if (column < matrix->columns)
-		gnn_prefetch_next(sparse, row, matrix, column, GNN_MIN(share, matrix->columns - column));
+		gnn_prefetch_next(sparse, row, matrix, column,
+				  GNN_MIN(share, matrix->columns - column));
 }
 
 /* From the far ends' terms, sets `raw`, and leaves the scores in `weights`. */
@@ -115,7 +120,8 @@ static inline void score(const struct head *head, struct edges *edges)
 
 static inline void score_sources(const struct head *head, uint64_t first, struct edges *edges)
 {
-	gnn_bundle_gather(&edges->others, &head->values, head->job->edges.indices, first, head->end);
+	gnn_bundle_gather(&edges->others, &head->values, head->job->edges.indices, first,
+			  head->end);
 	if (is_cosine(head->job)) {
 		gnn_bundle_squares(&edges->others, edges->terms);
 		EACH_EDGE_VECTOR(i, edges)

@@ -55,7 +55,8 @@ GNN_DEVICE float dot(const float *a, const float *b, uint32_t width)
 
 /* A row's product with its key, or its inverse length. */
 template <unsigned N>
-GNN_DEVICE float term_of(const gnn_attention &job, const float *row, const float *keys, uint32_t head)
+GNN_DEVICE float term_of(const gnn_attention &job, const float *row, const float *keys,
+			 uint32_t head)
 {
 	float product = dot<N>(row, is_cosine(job) ? row : keys + head * job.width, job.width);
 
@@ -111,8 +112,8 @@ GNN_DEVICE void attend(const gnn_attention &job, const gnn_share &share, gnn_pla
 	if (total != 0)
 		gnn_add_scaled(result, keep * job.gain / total, sums);
 	if (job.softmax && gnn_leads(share) && threadIdx.x == 0 && place.first == 0)
-		softmax_of(job, share.row, head) = { own_term, total == 0 ? 0 : row_top + logf(total),
-						     0, 0 };
+		softmax_of(job, share.row, head) = { own_term,
+						     total == 0 ? 0 : row_top + logf(total), 0, 0 };
 }
 
 template <unsigned N>
@@ -189,8 +190,8 @@ GNN_DEVICE void settle_target(const gnn_attention_gradient &job, const gnn_share
 			      gnn_place place, key_sums &keys)
 {
 	const gnn_attention &forward = job.forward;
-	const float *own =
-		head_row(forward.values, forward.first_target + share.row, blockIdx.y, forward.width);
+	const float *own = head_row(forward.values, forward.first_target + share.row, blockIdx.y,
+				    forward.width);
 	gnn_softmax &softmax = softmax_of(forward, share.row, blockIdx.y);
 	debts debt = debts_of_target<N>(job, share, place, own);
 	gnn_strip values = gnn_load_strip<N>(own, place);
@@ -227,7 +228,8 @@ GNN_TEAM_KERNEL void targets_kernel(gnn_attention_gradient job, gnn_matrix parts
 		if (threadIdx.y != 0)
 			continue;
 		gnn_finish_strip<N>(keys.source, place, parts, blockIdx.x, slice, {});
-		gnn_finish_strip<N>(keys.target, place, parts, blockIdx.x, parts.columns / 2 + slice, {});
+		gnn_finish_strip<N>(keys.target, place, parts, blockIdx.x,
+				    parts.columns / 2 + slice, {});
 	}
 }
 
@@ -239,7 +241,8 @@ GNN_DEVICE void add_target_part(const gnn_attention_gradient &job, uint32_t row,
 	const gnn_attention &forward = job.forward;
 
 	if (is_cosine(forward))
-		gnn_add_scaled(sums, 1, gnn_load_strip<N>(gnn_row(job.values_gradient, row), place));
+		gnn_add_scaled(sums, 1,
+			       gnn_load_strip<N>(gnn_row(job.values_gradient, row), place));
 	else
 		gnn_add_scaled(sums, softmax_of(forward, row, head).target_pull,
 			       gnn_load_strip<N>(forward.target_key + head * forward.width, place));
@@ -261,7 +264,8 @@ GNN_DEVICE void settle_source(const gnn_attention_gradient &job, const gnn_share
 		const float *far = head_row(forward.values, target, head, forward.width);
 		scored edge_score = score_of<N>(forward, own, own_term, far, softmax.target_term);
 		float weight = expf(edge_score.score - softmax.log_sum);
-		float excess = forward.gain * dot<N>(gradient, own, forward.width) - softmax.mean_pull;
+		float excess =
+			forward.gain * dot<N>(gradient, own, forward.width) - softmax.mean_pull;
 
 		debt += weight * excess * edge_score.own_slope;
 		gnn_add_scaled(sums, weight * forward.gain, gnn_load_strip<N>(gradient, place));
@@ -300,7 +304,8 @@ static bool quads_fit(const gnn_attention &job)
 
 static bool quads_fit(const gnn_attention_gradient &job)
 {
-	return quads_fit(job.forward) && gnn_all_quads(job.gradient, job.values_gradient, job.epilogue);
+	return quads_fit(job.forward) &&
+	       gnn_all_quads(job.gradient, job.values_gradient, job.epilogue);
 }
 
 static gnn_shape shape_for(const gnn_attention &job, const gnn_matrix &result)
@@ -336,7 +341,8 @@ static void backward_targets(gnn_backend *backend, const gnn_attention_gradient 
 					 sizeof(float) * shape.grid.x * 2 * count);
 	gnn_matrix parts = gnn_matrix_of(static_cast<float *>(scratch), shape.grid.x, 2 * count);
 
-	gnn_launch(cuda, quads_fit(*job) ? targets_kernel<4> : targets_kernel<1>, shape, *job, parts);
+	gnn_launch(cuda, quads_fit(*job) ? targets_kernel<4> : targets_kernel<1>, shape, *job,
+		   parts);
 	if (forward.score == GNN_COSINE_SCORE) {
 		add_parts(cuda, parts, 0, 1, job->sharpness_gradient);
 	} else {

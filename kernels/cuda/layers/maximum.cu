@@ -13,7 +13,8 @@ GNN_DEVICE void take_maximum(const gnn_maximum &job, const gnn_share &share, gnn
 	GNN_EACH_FLOAT(i)
 		tops.at[i] = share.first == share.end ? 0 : -INFINITY;
 	GNN_EACH_EDGE(edge, share) {
-		gnn_strip source = gnn_load_strip<N>(gnn_row(job.in, job.edges.indices[edge]), place);
+		gnn_strip source =
+			gnn_load_strip<N>(gnn_row(job.in, job.edges.indices[edge]), place);
 
 		GNN_EACH_FLOAT(i)
 			tops.at[i] = gnn_larger{}(tops.at[i], source.at[i]);
@@ -53,7 +54,8 @@ GNN_DEVICE void divide_gradient(const gnn_maximum_gradient &job, const gnn_share
 }
 
 template <unsigned N>
-GNN_DEVICE void sum_winnings(const gnn_maximum_gradient &job, const gnn_share &share, gnn_place place)
+GNN_DEVICE void sum_winnings(const gnn_maximum_gradient &job, const gnn_share &share,
+			     gnn_place place)
 {
 	gnn_strip own = gnn_load_strip<N>(gnn_row(job.forward.in, share.row), place);
 	gnn_strip sums = {};
@@ -73,7 +75,8 @@ template <unsigned N>
 GNN_TEAM_KERNEL void maximum_kernel(gnn_maximum job)
 {
 	GNN_EACH_STRIP(place, job.in.columns)
-		gnn_each_share(job.edges, [&](gnn_share share) { take_maximum<N>(job, share, place); });
+		gnn_each_share(job.edges,
+			       [&](gnn_share share) { take_maximum<N>(job, share, place); });
 }
 
 template <unsigned N>

@@ -93,7 +93,8 @@ GNN_KERNEL void forward_kernel(gnn_norm job)
 		else if (job.over == GNN_NORM_RUNNING)
 			by = { job.running_mean[column], scale_of(job.running_variance[column]) };
 
-		float value = (in[column] - by.mean) * by.scale * job.weight[column] + job.bias[column];
+		float value =
+			(in[column] - by.mean) * by.scale * job.weight[column] + job.bias[column];
 
 		gnn_row(job.out, row)[column] = gnn_finish(job.epilogue, row, column, value);
 	}

@@ -55,21 +55,24 @@ GNN_DEVICE void spread_point(const gnn_spline &job, const gnn_share &share, gnn_
 					 gnn_spline_total(&job, edge, share.end - share.first));
 
 		if (amount != 0)
-			gnn_add_scaled(sums, amount,
-				       gnn_load_strip<N>(gnn_row(job.in, job.edges.indices[edge]), place));
+			gnn_add_scaled(
+				sums, amount,
+				gnn_load_strip<N>(gnn_row(job.in, job.edges.indices[edge]), place));
 	}
 	gnn_finish_share<N>(share, sums, place, job.out, point * place.width, {});
 }
 
 /* Calls work(term) for each term that extends `term` by the first D dimensions. */
 template <unsigned D, typename Work>
-GNN_DEVICE void each_term(const gnn_basis &basis, const float *coordinates, gnn_term term, Work work)
+GNN_DEVICE void each_term(const gnn_basis &basis, const float *coordinates, gnn_term term,
+			  Work work)
 {
 	if constexpr (D == 0) {
 		work(term);
 	} else {
 		bool present = D <= basis.dimensions;
-		gnn_span span = present ? gnn_basis_span(&basis, D - 1, coordinates[D - 1]) : gnn_span{};
+		gnn_span span =
+			present ? gnn_basis_span(&basis, D - 1, coordinates[D - 1]) : gnn_span{};
 
 		for (uint32_t piece = 0; piece <= (present ? basis.degree : 0); piece++) {
 			gnn_term next = term;
@@ -96,7 +99,8 @@ GNN_DEVICE void collect_row(const gnn_spline &job, const gnn_share &share, gnn_p
 		each_term<GNN_BASIS_DIMENSIONS>(
 			job.basis, coordinates_of(job, edge), whole, [&](gnn_term term) {
 				gnn_add_scaled(sums, term.amount,
-					       gnn_load_strip<N>(source + term.point * place.width, place));
+					       gnn_load_strip<N>(source + term.point * place.width,
+								 place));
 			});
 	}
 	gnn_finish_share<N>(share, sums, place, job.out, 0, job.epilogue);
@@ -116,7 +120,8 @@ template <unsigned N>
 GNN_TEAM_KERNEL void collect_kernel(gnn_spline job)
 {
 	GNN_EACH_STRIP(place, job.out.columns)
-		gnn_each_share(job.edges, [&](gnn_share share) { collect_row<N>(job, share, place); });
+		gnn_each_share(job.edges,
+			       [&](gnn_share share) { collect_row<N>(job, share, place); });
 }
 
 static void spread(gnn_backend *backend, const gnn_spline *job)

@@ -20,8 +20,8 @@ static inline gnn_shape gnn_shape_teams(uint64_t rows, uint32_t width, uint32_t 
 	unsigned lanes = gnn_lanes_for(width > 4 * GNN_STRIP ? gnn_divide_up(width, GNN_STRIP) : 4);
 	unsigned teams = GNN_TEAM_BLOCK / lanes;
 
-	return { dim3(gnn_divide_up(rows, teams), slices < 65535 ? slices : 65535), dim3(lanes, teams),
-		 0 };
+	return { dim3(gnn_divide_up(rows, teams), slices < 65535 ? slices : 65535),
+		 dim3(lanes, teams), 0 };
 }
 
 /* A team's share of one row's edges. */
@@ -75,7 +75,8 @@ struct gnn_larger {
 	}
 };
 
-/* Merges each lane's values across the block's teams. Every thread calls it, and gets the result. */
+/* Merges each lane's values across the block's teams. Every thread calls it, and gets the result.
+ */
 template <unsigned COUNT, typename Merge>
 GNN_DEVICE void gnn_merge_teams(float (&values)[COUNT], Merge merge)
 {
@@ -180,7 +181,8 @@ GNN_DEVICE void gnn_finish_strip(const gnn_strip &strip, gnn_place place, const 
 /* Sums the shares' strips, and writes the result likewise. */
 template <unsigned N>
 GNN_DEVICE void gnn_finish_share(const gnn_share &share, gnn_strip strip, gnn_place place,
-				 const gnn_matrix &out, uint32_t slice, const gnn_epilogue &epilogue)
+				 const gnn_matrix &out, uint32_t slice,
+				 const gnn_epilogue &epilogue)
 {
 	if (share.hub)
 		gnn_merge_teams(strip.at, gnn_plus{});

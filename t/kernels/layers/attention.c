@@ -182,7 +182,8 @@ static struct gnn_attention make_forward(struct rig *rig, unsigned trial, enum g
 	job.target_key = rig_floats(rig, wide);
 	job.sharpness = sharpness;
 	job.softmax = rig_alloc(rig, (size_t)shape.targets * heads, sizeof(*job.softmax));
-	job.out = rig_matrix(rig, shape.targets, arrangement == 1 ? shape.width : wide, shape.layout);
+	job.out =
+		rig_matrix(rig, shape.targets, arrangement == 1 ? shape.width : wide, shape.layout);
 	job.epilogue = shape_epilogue(rig, trial, &job.out);
 	return job;
 }

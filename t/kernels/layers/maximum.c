@@ -47,7 +47,8 @@ static double *gradient_reference(struct rig *rig, const struct gnn_maximum_grad
 static void check_maximum(struct rig *rig, unsigned trial)
 {
 	struct shape shape = shape_begin(rig, trial);
-	unsigned flags = shape.layout | (trial % 3 ? RIG_SPARSE : 0) | (trial % 2 ? RIG_INDEXED : 0);
+	unsigned flags =
+		shape.layout | (trial % 3 ? RIG_SPARSE : 0) | (trial % 2 ? RIG_INDEXED : 0);
 	struct gnn_maximum_gradient job;
 
 	job.forward.edges = shape_edges(rig, &shape, true);

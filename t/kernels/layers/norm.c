@@ -37,7 +37,8 @@ static struct group group_of(const struct gnn_norm *job, const double *in, uint3
 	for (uint32_t i = 0; i < group.count; i++)
 		group.mean += in[group.first + i * group.step] / group.count;
 	for (uint32_t i = 0; i < group.count; i++)
-		group.variance += pow(in[group.first + i * group.step] - group.mean, 2) / group.count;
+		group.variance +=
+			pow(in[group.first + i * group.step] - group.mean, 2) / group.count;
 	if (job->over == GNN_NORM_RUNNING) {
 		group.mean = job->running_mean[number];
 		group.variance = job->running_variance[number];
@@ -91,8 +92,9 @@ static struct wanted reference(struct rig *rig, const struct gnn_norm *job,
 		if (job->over == GNN_NORM_COLUMNS && group.count > 0)
 			want.running_mean[i] = 0.9 * want.running_mean[i] + 0.1 * group.mean;
 		if (job->over == GNN_NORM_COLUMNS && group.count > 1)
-			want.running_variance[i] = 0.9 * want.running_variance[i] +
-						   0.1 * group.variance * group.count / (group.count - 1);
+			want.running_variance[i] =
+				0.9 * want.running_variance[i] +
+				0.1 * group.variance * group.count / (group.count - 1);
 	}
 	rig_apply_epilogue(&job->epilogue, want.out, job->in.rows, width);
 	return want;
@@ -111,7 +113,8 @@ static struct gnn_norm make_job(struct rig *rig, unsigned trial, enum gnn_norm_o
 	job.running_mean = rig_floats(rig, shape.width);
 	job.running_variance = rig_floats(rig, shape.width);
 	job.batch_count = rig_alloc(rig, 1, sizeof(float));
-	job.out = over == GNN_NORM_RUNNING ? job.in : rig_matrix(rig, rows, shape.width, shape.layout);
+	job.out = over == GNN_NORM_RUNNING ? job.in
+					   : rig_matrix(rig, rows, shape.width, shape.layout);
 	for (uint32_t c = 0; c < shape.width; c++) {
 		job.running_variance[c] += 1.1F;
 		for (uint32_t r = 0; rows > 8 && shape.width > 8 && r < rows; r++)
@@ -139,7 +142,8 @@ static void check_norm(struct rig *rig, unsigned trial, enum gnn_norm_over over)
 {
 	struct gnn_norm job = make_job(rig, trial, over);
 	uint32_t width = job.in.columns;
-	struct gnn_norm_gradient back = { .gradient = rig_matrix(rig, job.in.rows, width, trial % 2) };
+	struct gnn_norm_gradient back = { .gradient =
+						  rig_matrix(rig, job.in.rows, width, trial % 2) };
 
 	back.weight_gradient = rig_floats(rig, width);
 	back.bias_gradient = rig_floats(rig, width);
@@ -165,7 +169,8 @@ static void check_norm(struct rig *rig, unsigned trial, enum gnn_norm_over over)
 		return;
 	GNN_RUN(rig->backend, norm->backward, &device_back);
 	rig_expect(rig, "gradient", &back.gradient, want.gradient, TOLERANCE);
-	rig_expect_floats(rig, "weight", back.weight_gradient, width, want.weight_gradient, TOLERANCE);
+	rig_expect_floats(rig, "weight", back.weight_gradient, width, want.weight_gradient,
+			  TOLERANCE);
 	rig_expect_floats(rig, "bias", back.bias_gradient, width, want.bias_gradient, TOLERANCE);
 }
 

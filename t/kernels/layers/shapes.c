@@ -5,9 +5,10 @@
 struct shape shape_begin(struct rig *rig, unsigned trial)
 {
 	static const struct shape shapes[SHAPE_TRIALS / 2] = {
-		{ 37, 50, 1, 0 },  { 5, 320, 3, 0 },   { 0, 4, 8, 0 },    { 140, 150, 4, 0 },
-		{ 33, 33, 16, 0 }, { 1, 1, 17, 0 },    { 3, 200, 40, 0 }, { 20, 90, 47, 0 },
-		{ 9, 70, 64, 0 },  { 2, 130, 260, 0 }, { 7, 12, 129, 0 }, { LARGE_TARGETS, 900, 24, 0 },
+		{ 37, 50, 1, 0 },   { 5, 320, 3, 0 },  { 0, 4, 8, 0 },
+		{ 140, 150, 4, 0 }, { 33, 33, 16, 0 }, { 1, 1, 17, 0 },
+		{ 3, 200, 40, 0 },  { 20, 90, 47, 0 }, { 9, 70, 64, 0 },
+		{ 2, 130, 260, 0 }, { 7, 12, 129, 0 }, { LARGE_TARGETS, 900, 24, 0 },
 	};
 	struct shape shape = shapes[trial % GNN_COUNT(shapes)];
 

@@ -20,7 +20,8 @@ struct shape shape_begin(struct rig *rig, unsigned trial);
 struct gnn_sparse shape_edges(struct rig *rig, const struct shape *shape, bool weighted);
 struct gnn_sparse shape_transpose(struct rig *rig, const struct gnn_sparse *edges);
 
-/* An epilogue that leaves aligned shapes aligned in half of the trials, for the kernels' fast paths. */
+/* An epilogue that leaves aligned shapes aligned in half of the trials, for the kernels' fast
+ * paths. */
 struct gnn_epilogue shape_epilogue(struct rig *rig, unsigned trial, const struct gnn_matrix *out);
 
 double *shape_doubles(struct rig *rig, const float *values, uint32_t count);

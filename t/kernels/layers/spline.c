@@ -34,8 +34,8 @@ static double term_reference(const struct gnn_spline *job, uint32_t row, uint64_
 		*point += ((uint32_t)v + piece) % basis->size[d] * stride;
 		stride *= basis->size[d];
 	}
-	return job->mean ? amount / (double)(job->edges.offsets[row + 1] - job->edges.offsets[row]) :
-			   amount;
+	return job->mean ? amount / (double)(job->edges.offsets[row + 1] - job->edges.offsets[row])
+			 : amount;
 }
 
 /* Spreads, or collects, rows of `width`. */
@@ -55,7 +55,8 @@ static double *edges_reference(struct rig *rig, const struct gnn_spline *job, ui
 				uint32_t slice = spread ? 0 : point * width;
 
 				for (uint32_t c = 0; c < width; c++)
-					sums[c] += amount * rig_at(&job->in, edges->indices[e], slice + c);
+					sums[c] += amount *
+						   rig_at(&job->in, edges->indices[e], slice + c);
 			}
 		}
 	}
@@ -98,7 +99,8 @@ static struct gnn_spline on_device(struct rig *rig, struct gnn_spline job)
 
 /* Returns the convolution, and adds the gradient of weights that are not transposed. */
 static double *convolve_reference(struct rig *rig, const struct gnn_spline *job,
-				  const struct gnn_matrix *weights, bool transposed, double *gradient)
+				  const struct gnn_matrix *weights, bool transposed,
+				  double *gradient)
 {
 	uint32_t in = job->in.columns;
 	uint32_t out = job->out.columns;
@@ -109,8 +111,9 @@ static double *convolve_reference(struct rig *rig, const struct gnn_spline *job,
 		for (uint32_t k = 0; k < in * gnn_basis_points(&job->basis); k++, wide++) {
 			for (uint32_t c = 0; *wide != 0 && c < out; c++) {
 				want[(size_t)r * out + c] +=
-					*wide * (transposed ? rig_at(weights, k / in * out + c, k % in) :
-							      rig_at(weights, k, c));
+					*wide * (transposed
+							 ? rig_at(weights, k / in * out + c, k % in)
+							 : rig_at(weights, k, c));
 				gradient[(size_t)k * out + c] += *wide * rig_at(&job->out, r, c);
 			}
 		}
@@ -152,7 +155,8 @@ void case_spline_spread(struct rig *rig)
 		struct shape shape = shape_begin(rig, trial);
 		struct gnn_spline job = make_job(rig, &shape, trial);
 
-		job.in = rig_matrix(rig, shape.sources, shape.width, shape.layout | (trial & RIG_INDEXED));
+		job.in = rig_matrix(rig, shape.sources, shape.width,
+				    shape.layout | (trial & RIG_INDEXED));
 		job.out = rig_matrix(rig, shape.targets, shape.width * gnn_basis_points(&job.basis),
 				     shape.layout);
 
