@@ -12,7 +12,8 @@ constexpr unsigned GNN_TEAM_BLOCK = 256;
 constexpr unsigned GNN_STRIP = 8; /* floats a lane */
 constexpr unsigned GNN_HUB_EDGES = 128;
 
-#define GNN_TEAM_KERNEL GNN_KERNEL __launch_bounds__(GNN_TEAM_BLOCK)
+/* Without a number of blocks to aim for, ptxas spills registers to fit in one more. */
+#define GNN_TEAM_KERNEL GNN_KERNEL __launch_bounds__(GNN_TEAM_BLOCK, 2)
 
 /* For results `width` wide. `slices` counts independent parts of a row, along blockIdx.y. */
 static inline gnn_shape gnn_shape_teams(uint64_t rows, uint32_t width, uint32_t slices = 1)
