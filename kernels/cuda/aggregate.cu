@@ -13,38 +13,47 @@
 constexpr unsigned SEGMENT = 256;
 constexpr unsigned IN_FLIGHT = 4; /* rows that a thread loads before it needs the first */
 
+#define EACH_IN_FLIGHT(i) GNN_UNROLL for (unsigned i = 0; i < IN_FLIGHT; i++)
+
+/*
+ * Adds the next entries, of which `left` remain. Each kind of load is issued for all of them before
+ * any is awaited. Those past the end repeat the first, which costs less than a branch.
+ */
 template <unsigned N>
-GNN_DEVICE gnn_cell<N> load_source(const gnn_aggregate &job, uint64_t entry, size_t column)
+GNN_DEVICE void add_entries(gnn_cell<N> &sum, const gnn_aggregate &job, uint64_t first,
+			    unsigned left, size_t column)
 {
-	return gnn_load<N>(gnn_row(job.in, job.sparse.indices[entry]) + column);
+	const gnn_sparse &sparse = job.sparse;
+	uint32_t sources[IN_FLIGHT];
+	float weights[IN_FLIGHT];
+	gnn_cell<N> cells[IN_FLIGHT];
+
+	EACH_IN_FLIGHT(i) {
+		uint64_t entry = first + (i < left ? i : 0);
+
+		sources[i] = sparse.indices[entry];
+		weights[i] = sparse.values ? sparse.values[entry] : 1;
+	}
+	if (job.in.index)
+		EACH_IN_FLIGHT(i)
+			sources[i] = job.in.index[sources[i]];
+	EACH_IN_FLIGHT(i)
+		cells[i] = gnn_load<N>(job.in.data + sources[i] * job.in.stride + column);
+	EACH_IN_FLIGHT(i)
+		if (i < left)
+			gnn_add_scaled(sum, weights[i], cells[i]);
 }
 
-GNN_DEVICE float weight_of(const gnn_sparse &sparse, uint64_t entry)
-{
-	return sparse.values ? sparse.values[entry] : 1;
-}
-
-/* The segment that starts at `entry`, in a row that ends at `row_end`. */
+/* The segment that starts at `first`, in a row that ends at `row_end`. */
 template <unsigned N>
-GNN_DEVICE gnn_cell<N> sum_segment(const gnn_aggregate &job, uint64_t entry, uint64_t row_end,
+GNN_DEVICE gnn_cell<N> sum_segment(const gnn_aggregate &job, uint64_t first, uint64_t row_end,
 				   size_t column)
 {
-	unsigned left = row_end - entry < SEGMENT ? row_end - entry : SEGMENT;
+	unsigned count = row_end - first < SEGMENT ? row_end - first : SEGMENT;
 	gnn_cell<N> sum = {};
 
-	for (; left >= IN_FLIGHT; left -= IN_FLIGHT, entry += IN_FLIGHT) {
-		gnn_cell<N> cells[IN_FLIGHT];
-
-		GNN_UNROLL
-		for (unsigned i = 0; i < IN_FLIGHT; i++)
-			cells[i] = load_source<N>(job, entry + i, column);
-		GNN_UNROLL
-		for (unsigned i = 0; i < IN_FLIGHT; i++)
-			gnn_add_scaled(sum, weight_of(job.sparse, entry + i), cells[i]);
-	}
-	for (; left > 0; left--, entry++)
-		gnn_add_scaled(sum, weight_of(job.sparse, entry),
-			       load_source<N>(job, entry, column));
+	for (unsigned done = 0; done < count; done += IN_FLIGHT)
+		add_entries(sum, job, first + done, count - done, column);
 	return sum;
 }
 
