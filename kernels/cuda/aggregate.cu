@@ -90,7 +90,8 @@ GNN_KERNEL void sum_later_segments(gnn_aggregate job, gnn_matrix partials)
 	if (start == begin || start >= end)
 		return;
 	GNN_EACH_COLUMN(column, partials.columns, N)
-	gnn_store(gnn_row(partials, window) + column, sum_segment<N>(job, start, end, column));
+		gnn_store(gnn_row(partials, window) + column,
+			  sum_segment<N>(job, start, end, column));
 }
 
 template <unsigned N>
@@ -104,8 +105,7 @@ GNN_KERNEL void sum_rows(gnn_aggregate job, gnn_matrix partials)
 	uint64_t end = job.sparse.offsets[row + 1];
 	float scale = job.mean && end > begin ? 1.0F / (float)(end - begin) : 1;
 
-	GNN_EACH_COLUMN(column, job.out.columns, N)
-	{
+	GNN_EACH_COLUMN(column, job.out.columns, N) {
 		gnn_cell<N> sum = sum_segment<N>(job, begin, end, column);
 		gnn_cell<N> result = {};
 

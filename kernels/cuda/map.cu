@@ -2,7 +2,8 @@
 #include "kernels/cuda/core.h"
 #include "kernels/cuda/rows.cuh"
 
-constexpr unsigned GROUP = 128; /* rows that one thread sums */
+constexpr unsigned GROUP = 64;    /* rows that one thread sums */
+constexpr unsigned IN_FLIGHT = 8; /* and that it loads before it needs the first */
 
 /* An absent `in` stands for zeros. */
 template <unsigned N>
@@ -12,8 +13,7 @@ GNN_KERNEL void map_rows(gnn_matrix in, gnn_matrix out, gnn_epilogue epilogue)
 
 	if (row >= out.rows)
 		return;
-	GNN_EACH_COLUMN(column, out.columns, N)
-	{
+	GNN_EACH_COLUMN(column, out.columns, N) {
 		gnn_cell<N> cell = {};
 
 		if (in.data)
@@ -61,6 +61,24 @@ void gnn_cuda_sparse_dropout(gnn_backend *backend, const struct gnn_sparse_dropo
 			   *job);
 }
 
+GNN_DEVICE float sum_in_flight(const gnn_matrix &a, const gnn_matrix &b, uint64_t first,
+			       uint64_t end, size_t column)
+{
+	float values[IN_FLIGHT];
+	float factors[IN_FLIGHT];
+	float sum = 0;
+
+	GNN_UNROLL
+	for (unsigned i = 0; i < IN_FLIGHT; i++) {
+		values[i] = first + i < end ? gnn_row(a, first + i)[column] : 0;
+		factors[i] = first + i < end && b.data ? gnn_row(b, first + i)[column] : 1;
+	}
+	GNN_UNROLL
+	for (unsigned i = 0; i < IN_FLIGHT; i++)
+		sum += values[i] * factors[i];
+	return sum;
+}
+
 /* Row g of `sums` gets the sum of group g of the rows of a, or of a ∘ b. */
 GNN_KERNEL void sum_groups(gnn_matrix a, gnn_matrix b, gnn_matrix sums, bool add)
 {
@@ -69,16 +87,14 @@ GNN_KERNEL void sum_groups(gnn_matrix a, gnn_matrix b, gnn_matrix sums, bool add
 	if (group >= sums.rows)
 		return;
 	uint64_t first = group * GROUP;
-	unsigned count = a.rows - first < GROUP ? a.rows - first : GROUP;
+	uint64_t end = first + GROUP < a.rows ? first + GROUP : a.rows;
 
-	GNN_EACH_COLUMN(column, a.columns, 1)
-	{
+	GNN_EACH_COLUMN(column, a.columns, 1) {
 		float *result = gnn_row(sums, group) + column;
 		float sum = 0;
 
-		for (unsigned i = 0; i < count; i++)
-			sum += gnn_row(a, first + i)[column] *
-			       (b.data ? gnn_row(b, first + i)[column] : 1);
+		for (uint64_t row = first; row < end; row += IN_FLIGHT)
+			sum += sum_in_flight(a, b, row, end, column);
 		*result = add ? *result + sum : sum;
 	}
 }

@@ -10,6 +10,7 @@ EXTRA_DIST += $(emulator_sources) $(emulator_headers) t/emulator/lib.sh t/t3101-
 unit_tests += t/t3100-cuda
 t_t3100_cuda_SOURCES = t/t3100-cuda.c
 t_t3100_cuda_LDADD = libcases.a $(LDADD)
+script_tests += t/t3103-cuda-loader.sh
 
 if HAVE_CUDA
 # A CUDA call that is not emulated shows as an undefined symbol when this is loaded.
