@@ -3,12 +3,14 @@
 #include "kernels/cpu/dense/lookahead.h"
 #include "kernels/cpu/dense/pairs.h"
 
-#define DEPTHS_A_PIECE 4 /* prefetching any faster would outrun memory */
+#define DEPTHS_A_PIECE 8
+#define PACE_BITS 16
 
-/* The pieces that one group or row is to prefetch. */
-struct share {
-	const float *const *next;
-	const float *const *end;
+/* Spreads the prefetches evenly over some steps. The place and the rate are in fixed point. */
+struct pace {
+	const float *const *pieces;
+	size_t place;
+	size_t rate;
 };
 
 /* Constant in each compiled copy. */
@@ -25,13 +27,29 @@ struct cursor {
 	size_t right_step;
 };
 
-GNN_FORCE_INLINE struct share take_share(struct share *rest, size_t count)
+static struct pace pace_of(const struct gnn_tile *tile, size_t steps)
 {
-	struct share share = { rest->next, rest->next };
+	static const float idle[PIECE_FLOATS];
+	static const float *const nothing = idle;
 
-	share.end += GNN_MIN(count, (size_t)(rest->end - rest->next));
-	rest->next = share.end;
-	return share;
+	if (tile->ahead_count == 0 || steps == 0)
+		return (struct pace){ .pieces = &nothing };
+	return (struct pace){ tile->ahead, 0, (tile->ahead_count << PACE_BITS) / steps };
+}
+
+/* Prefetching one piece several times is cheaper than a branch. */
+GNN_FORCE_INLINE void prefetch_one(struct pace *pace)
+{
+	gnn_prefetch_piece(pace->pieces[pace->place >> PACE_BITS]);
+	pace->place += pace->rate;
+}
+
+GNN_FORCE_INLINE void prefetch_due(struct pace *pace)
+{
+	size_t piece = pace->place >> PACE_BITS;
+
+	for (pace->place += pace->rate; piece < pace->place >> PACE_BITS; piece++)
+		gnn_prefetch_piece(pace->pieces[piece]);
 }
 
 GNN_FORCE_INLINE void add_depth(struct variant variant, struct cursor *at, vec *sums)
@@ -49,12 +67,11 @@ GNN_FORCE_INLINE void add_depth(struct variant variant, struct cursor *at, vec *
 }
 
 GNN_FORCE_INLINE void add_block(struct variant variant, struct cursor at, size_t depth,
-				struct share *share, vec *sums)
+				struct pace *pace, vec *sums)
 {
 	for (; depth >= DEPTHS_A_PIECE; depth -= DEPTHS_A_PIECE) {
-		if (share->next < share->end)
-			gnn_prefetch_piece(*share->next++);
-			/* Unrolled further, gcc runs out of registers. */
+		prefetch_one(pace);
+		/* Unrolled further, gcc runs out of registers. */
 #pragma GCC unroll 2
 		for (int k = 0; k < DEPTHS_A_PIECE; k++)
 			add_depth(variant, &at, sums);
@@ -65,7 +82,7 @@ GNN_FORCE_INLINE void add_block(struct variant variant, struct cursor at, size_t
 }
 
 GNN_FORCE_INLINE void multiply_group(struct variant variant, const struct gnn_tile *tile,
-				     size_t row, size_t column, struct share share)
+				     size_t row, size_t column, struct pace *pace)
 {
 	const int vectors = variant.vectors;
 	const size_t step = tile->sums_step;
@@ -83,46 +100,50 @@ GNN_FORCE_INLINE void multiply_group(struct variant variant, const struct gnn_ti
 	for (size_t done = 0; done < tile->depth; done += BLOCK_DEPTH) {
 		size_t most = variant.paired ? HALF_DEPTH : BLOCK_DEPTH;
 
-		add_block(variant, at, GNN_MIN(most, tile->depth - done), &share, sums);
+		add_block(variant, at, GNN_MIN(most, tile->depth - done), pace, sums);
 		at.left += BLOCK_DEPTH * at.depth_step;
 		at.right += tile->block_step;
 	}
 	GNN_UNROLL
 	for (int s = 0; s < GROUP_ROWS * vectors; s++)
 		vec_store(out + s / vectors * step + s % vectors * GNN_LANES, sums[s]);
-	while (share.next < share.end)
-		gnn_prefetch_piece(*share.next++);
 }
 
 GNN_FORCE_INLINE void multiply_panel(struct variant variant, const struct gnn_tile *tile,
-				     size_t column, struct share share)
+				     size_t column, struct pace *pace)
 {
-	size_t each = gnn_divide_up((size_t)(share.end - share.next),
-				    gnn_divide_up(tile->rows, GROUP_ROWS));
-
 	for (size_t row = 0; row < tile->rows; row += GROUP_ROWS)
-		multiply_group(variant, tile, row, column, take_share(&share, each));
+		multiply_group(variant, tile, row, column, pace);
+}
+
+/* The depths that a group steps through. */
+static size_t steps_of(const struct gnn_tile *tile)
+{
+	if (!tile->paired)
+		return tile->depth;
+	return tile->depth / BLOCK_DEPTH * HALF_DEPTH +
+	       GNN_MIN(tile->depth % BLOCK_DEPTH, HALF_DEPTH);
 }
 
 void gnn_tile_multiply(const struct gnn_tile *given)
 {
 	const struct gnn_tile tile = *given;
-	struct share rest = { tile.ahead, tile.ahead + tile.ahead_count };
-	size_t each = gnn_divide_up(tile.ahead_count, tile.vectors);
+	size_t groups =
+		gnn_divide_up(tile.rows, GROUP_ROWS) * gnn_divide_up(tile.vectors, PANEL_VECTORS);
+	struct pace pace = pace_of(&tile, groups * (steps_of(&tile) / DEPTHS_A_PIECE));
 
 	for (size_t first = 0; first < tile.vectors; first += PANEL_VECTORS) {
 		int vectors = (int)GNN_MIN(PANEL_VECTORS, tile.vectors - first);
-		struct share share = take_share(&rest, each * vectors);
 
 		/* Unrolled, so that each count gets its own code. */
 		GNN_UNROLL
 		for (int count = 1; count <= PANEL_VECTORS; count++) {
 			if (vectors == count && HAS_PAIRS && tile.paired)
 				multiply_panel((struct variant){ count, true }, &tile,
-					       first * GNN_LANES, share);
+					       first * GNN_LANES, &pace);
 			else if (vectors == count)
 				multiply_panel((struct variant){ count, false }, &tile,
-					       first * GNN_LANES, share);
+					       first * GNN_LANES, &pace);
 		}
 	}
 }
@@ -147,11 +168,10 @@ GNN_FORCE_INLINE void add_masked(int vectors, struct cursor at, uint64_t mask, v
 
 /* One row's sums are in registers, and the strip of `right` stays in the first-level cache. */
 GNN_FORCE_INLINE void multiply_strip(int vectors, const struct gnn_tile *tile,
-				     const uint64_t *masks, size_t column, struct share share)
+				     const uint64_t *masks, size_t column, struct pace *pace)
 {
 	struct cursor at = { tile->left, tile->right + gnn_block_offset(0, column),
 			     .depth_step = tile->depth_step };
-	size_t each = gnn_divide_up((size_t)(share.end - share.next), tile->rows);
 	float *out = tile->sums + column;
 
 	for (size_t row = 0; row < tile->rows; row++) {
@@ -162,8 +182,7 @@ GNN_FORCE_INLINE void multiply_strip(int vectors, const struct gnn_tile *tile,
 			for (int v = 0; v < vectors; v++)
 				sums[v] = vec_load(out + v * GNN_LANES);
 		}
-		for (size_t piece = 0; piece < each && share.next < share.end; piece++)
-			gnn_prefetch_piece(*share.next++);
+		prefetch_due(pace);
 		add_masked(vectors, at, masks[row], sums);
 		GNN_UNROLL
 		for (int v = 0; v < vectors; v++)
@@ -176,16 +195,14 @@ GNN_FORCE_INLINE void multiply_strip(int vectors, const struct gnn_tile *tile,
 void gnn_tile_multiply_masked(const struct gnn_tile *given, const uint64_t *masks)
 {
 	const struct gnn_tile tile = *given;
-	struct share rest = { tile.ahead, tile.ahead + tile.ahead_count };
-	size_t each = gnn_divide_up(tile.ahead_count, gnn_divide_up(tile.vectors, MASKED_VECTORS));
+	struct pace pace = pace_of(&tile, tile.rows * gnn_divide_up(tile.vectors, MASKED_VECTORS));
 
 	for (size_t first = 0; first < tile.vectors; first += MASKED_VECTORS) {
 		int vectors = (int)GNN_MIN(MASKED_VECTORS, tile.vectors - first);
-		struct share share = take_share(&rest, each);
 
 		GNN_UNROLL
 		for (int count = 1; count <= MASKED_VECTORS; count++)
 			if (vectors == count)
-				multiply_strip(count, &tile, masks, first * GNN_LANES, share);
+				multiply_strip(count, &tile, masks, first * GNN_LANES, &pace);
 	}
 }
