@@ -31,4 +31,9 @@ typedef int gnn_id_visitor(void *context, const struct gnn_listed_id *id, struct
 int gnn_id_list_read(const char *path, const char *part, gnn_id_visitor *visit, void *context,
 		     const struct gnn_env *env, struct gnn_error *err);
 
+/* The same from a source that has not been read yet. */
+struct gnn_source;
+int gnn_id_list_read_source(struct gnn_source *source, const char *part, gnn_id_visitor *visit,
+			    void *context, const struct gnn_env *env, struct gnn_error *err);
+
 #endif
