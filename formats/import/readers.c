@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "formats/source/source.h"
+#include "formats/text/reader.h"
 
 const struct gnn_reader *const gnn_readers[] = {
+	&gnn_text_reader,
 	NULL,
 };
 
