@@ -20,3 +20,5 @@ libcases_a_SOURCES += t/kernels/layers/attention.c t/kernels/layers/maximum.c \
 	t/kernels/layers/spline.c
 
 libtrainer_a_SOURCES += trainer/layers/agnn.c trainer/layers/gat.c trainer/layers/spline.c
+
+dist_man_MANS += man/gnnmill-models.7
