@@ -36,9 +36,8 @@ struct gnn_attention {
 	enum gnn_score score;
 	uint32_t heads;
 	uint32_t width;
-	struct gnn_sparse edges;  /* their values are ignored */
+	struct gnn_sparse edges;  /* target r is also source r; their values are ignored */
 	struct gnn_matrix values; /* a row per source; may have an index */
-	uint32_t first_target;    /* target r is source first_target + r */
 	const float *source_key;  /* heads by width, as is target_key */
 	const float *target_key;
 	const float *sharpness;
@@ -73,7 +72,7 @@ struct gnn_attention_ops {
 	void (*backward_targets)(struct gnn_backend *backend,
 				 const struct gnn_attention_gradient *job);
 
-	/* Completes values_gradient, over the transpose. It needs first_target to be 0. */
+	/* Completes values_gradient, over the transpose. */
 	void (*backward_sources)(struct gnn_backend *backend,
 				 const struct gnn_attention_gradient *job);
 };

@@ -33,7 +33,6 @@ static struct gnn_attention attention_of(const struct gnn_layer *layer, const st
 		.width = layer->in_width,
 		.edges = pass->block.edges,
 		.values = pass->input.dense,
-		.first_target = pass->block.first_target,
 		.sharpness = layer->parameters[BETA].value.data,
 		.gain = 1,
 		.softmax = pass->training ? (void *)pass->saved[SAVED_SOFTMAX].data : NULL,

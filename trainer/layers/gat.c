@@ -148,7 +148,6 @@ static struct gnn_attention attention_of(const struct gnn_layer *layer, const st
 		.score = GNN_ADDITIVE_SCORE,
 		.heads = head_count(layer),
 		.edges = pass->block.edges,
-		.first_target = pass->block.first_target,
 		.gain = layer->last ? 1.0F / (float)head_count(layer) : 1,
 		.softmax = pass->training ? (void *)pass->saved[SAVED_SOFTMAX].data : NULL,
 	};

@@ -46,7 +46,7 @@ static void forward_row(const void *context, uint32_t row, float *sums, float *s
 	bool summed = job->out.columns == job->width;
 
 	for (uint32_t h = 0; h < job->heads; h++) {
-		struct head head = head_of(job, &job->edges, row, job->first_target + row, h);
+		struct head head = head_of(job, &job->edges, row, h);
 		float *result = summed && h > 0 ? scratch : sums + (size_t)h * job->width;
 		float top;
 

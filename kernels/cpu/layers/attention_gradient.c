@@ -107,10 +107,9 @@ static void target_row(const void *context, uint32_t row, float *sums, float *sc
 {
 	const struct gnn_attention_gradient *job = context;
 	const struct gnn_attention *forward = &job->forward;
-	uint32_t source = forward->first_target + row;
 
 	for (uint32_t h = 0; h < forward->heads; h++) {
-		struct head head = head_of(forward, &forward->edges, row, source, h);
+		struct head head = head_of(forward, &forward->edges, row, h);
 		struct gnn_softmax *softmax = &forward->softmax[(size_t)row * forward->heads + h];
 		struct gnn_matrix gradient = gnn_head_columns(job->gradient, h, forward->width);
 		const float *own_gradient = gnn_matrix_row(&gradient, row);
@@ -118,11 +117,10 @@ static void target_row(const void *context, uint32_t row, float *sums, float *sc
 		prefetch(&head, &forward->edges, row, &forward->values);
 		head.own_term = softmax->target_term;
 		if (is_cosine(forward))
-			*sums += cosine_target(
-				&head, softmax, own_gradient,
-				job->values_gradient.data
-					? gnn_matrix_row(&job->values_gradient, source)
-					: scratch);
+			*sums += cosine_target(&head, softmax, own_gradient,
+					       job->values_gradient.data
+						       ? gnn_matrix_row(&job->values_gradient, row)
+						       : scratch);
 		else
 			additive_target(&head, softmax, own_gradient,
 					sums + (size_t)h * forward->width);
@@ -214,7 +212,7 @@ static void source_row(const void *context, uint32_t row, float *sums, float *sc
 	else
 		memset(sums, 0, bytes);
 	for (uint32_t h = 0; h < forward->heads; h++) {
-		struct head head = head_of(forward, &job->transposed, row, row, h);
+		struct head head = head_of(forward, &job->transposed, row, h);
 		float *slice = sums + (head.values.data - forward->values.data);
 
 		prefetch(&head, &job->transposed, row, &job->gradient);

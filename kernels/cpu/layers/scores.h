@@ -64,7 +64,7 @@ static inline const float *key_of(const struct head *head, const float *keys)
 }
 
 static inline struct head head_of(const struct gnn_attention *job, const struct gnn_sparse *sparse,
-				  uint32_t row, uint32_t source, uint32_t number)
+				  uint32_t row, uint32_t number)
 {
 	struct head head = {
 		.job = job,
@@ -74,7 +74,7 @@ static inline struct head head_of(const struct gnn_attention *job, const struct 
 		.end = sparse->offsets[row + 1],
 	};
 
-	head.own = gnn_matrix_row(&head.values, source);
+	head.own = gnn_matrix_row(&head.values, row);
 	return head;
 }
 

@@ -83,7 +83,7 @@ template <unsigned N>
 GNN_DEVICE void attend(const gnn_attention &job, const gnn_share &share, gnn_place place,
 		       uint32_t head, gnn_strip &result)
 {
-	const float *own = head_row(job.values, job.first_target + share.row, head, job.width);
+	const float *own = head_row(job.values, share.row, head, job.width);
 	float own_term = term_of<N>(job, own, job.target_key, head);
 	float top = -FLT_MAX;
 	float total = 0;
@@ -190,8 +190,7 @@ GNN_DEVICE void settle_target(const gnn_attention_gradient &job, const gnn_share
 			      gnn_place place, key_sums &keys)
 {
 	const gnn_attention &forward = job.forward;
-	const float *own = head_row(forward.values, forward.first_target + share.row, blockIdx.y,
-				    forward.width);
+	const float *own = head_row(forward.values, share.row, blockIdx.y, forward.width);
 	gnn_softmax &softmax = softmax_of(forward, share.row, blockIdx.y);
 	debts debt = debts_of_target<N>(job, share, place, own);
 	gnn_strip values = gnn_load_strip<N>(own, place);

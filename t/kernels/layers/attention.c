@@ -89,7 +89,7 @@ static void find_ends(const struct gnn_attention *job, uint32_t row, uint64_t ed
 		      size_t ends[2])
 {
 	ends[0] = place(job, job->values.columns, job->edges.indices[edge], head);
-	ends[1] = place(job, job->values.columns, job->first_target + row, head);
+	ends[1] = place(job, job->values.columns, row, head);
 }
 
 static void weigh(struct wanted *want, uint32_t row, uint32_t head)
@@ -257,11 +257,7 @@ static void check_trials(struct rig *rig, enum gnn_score score)
 		struct gnn_attention forward = make_forward(rig, trial, score);
 
 		/* A cosine in one dimension has a gradient that is all rounding error. */
-		bool to_values = trial % 7 != 0 && forward.width > 1;
-
-		if (!to_values)
-			forward.first_target = forward.values.rows - forward.out.rows;
-		check_attention(rig, forward, to_values);
+		check_attention(rig, forward, trial % 7 != 0 && forward.width > 1);
 	}
 }
 
