@@ -206,7 +206,11 @@ GNN_FORCE_INLINE vec vec_swap(vec value, int distance)
 #if defined(GNN_AVX512)
 	swapped = _mm512_permutexvar_ps((__m512i)(vec_lane_numbers() ^ distance), value);
 #elif defined(GNN_AVX2)
-	swapped = _mm256_permutevar8x32_ps(value, (__m256i)(vec_lane_numbers() ^ distance));
+	if (distance == 4)
+		swapped = _mm256_permute2f128_ps(value, value, 1);
+	else
+		swapped = distance == 2 ? _mm256_permute_ps(value, 0x4e)
+					: _mm256_permute_ps(value, 0xb1);
 #else
 	GNN_UNROLL
 	for (int lane = 0; lane < GNN_LANES; lane++)

@@ -199,6 +199,17 @@ static void source_head(const struct gnn_attention_gradient *job, const struct h
 		gnn_row_add(sums, debt, key_of(head, head->job->source_key), head->job->width);
 }
 
+GNN_FORCE_INLINE void prefetch_targets(const struct gnn_attention_gradient *job, uint32_t row)
+{
+	const struct gnn_attention *forward = &job->forward;
+	struct gnn_matrix softmax = gnn_matrix_of((float *)forward->softmax, forward->edges.rows,
+						  forward->heads * GNN_SOFTMAX_FLOATS);
+
+	gnn_prefetch_next(&job->transposed, row, &softmax, 0, softmax.columns);
+	if (is_cosine(forward))
+		gnn_prefetch_next(&job->transposed, row, &forward->values, 0, forward->width);
+}
+
 static void source_row(const void *context, uint32_t row, float *sums, float *scratch)
 {
 	const struct gnn_attention_gradient *job = context;
@@ -207,6 +218,7 @@ static void source_row(const void *context, uint32_t row, float *sums, float *sc
 	bool target = row < forward->edges.rows;
 
 	(void)scratch;
+	prefetch_targets(job, row);
 	if (target && is_cosine(forward))
 		memcpy(sums, gnn_matrix_row(&job->values_gradient, row), bytes);
 	else

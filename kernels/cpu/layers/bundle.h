@@ -27,9 +27,13 @@ static inline void gnn_bundle_gather(struct gnn_bundle *bundle, const struct gnn
 		bundle->rows[i] = gnn_matrix_row(matrix, indices[first + i]);
 }
 
-/* Asks for `count` columns of the first rows that the row after `row` will gather. */
-static inline void gnn_prefetch_next(const struct gnn_sparse *sparse, uint32_t row,
-				     const struct gnn_matrix *matrix, size_t column, size_t count)
+/*
+ * Asks for `count` columns of the first rows that the row after `row` will gather. GCC drops calls
+ * to a function that only prefetches, so this and its like must be inlined.
+ */
+GNN_FORCE_INLINE void gnn_prefetch_next(const struct gnn_sparse *sparse, uint32_t row,
+					const struct gnn_matrix *matrix, size_t column,
+					size_t count)
 {
 	if (row + 1 >= sparse->rows)
 		return;

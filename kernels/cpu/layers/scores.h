@@ -87,8 +87,8 @@ static inline float own_term(const struct head *head, const float *keys)
 }
 
 /* Each head asks for its share, which spreads the requests over the row's work. */
-static inline void prefetch(const struct head *head, const struct gnn_sparse *sparse, uint32_t row,
-			    const struct gnn_matrix *matrix)
+GNN_FORCE_INLINE void prefetch(const struct head *head, const struct gnn_sparse *sparse,
+			       uint32_t row, const struct gnn_matrix *matrix)
 {
 	size_t share = gnn_round_up(gnn_divide_up(matrix->columns, head->job->heads), 16);
 	size_t column = head->number * share;
