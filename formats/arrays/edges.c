@@ -1,7 +1,6 @@
 /* Edges from arrays: pairs, two lists, or an adjacency matrix, where (i, j) is the edge i -> j. */
 #include "formats/arrays/roles.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define CELL_RUN 1024
@@ -60,17 +59,6 @@ static int pour_pairs(const struct gnn_reading *reading, struct gnn_sink_table *
 	return gnn_pour_elements(table, &ends[1], 1, array, header->count / 2, err);
 }
 
-static int declare_square(const struct gnn_reading *reading, const char *name,
-			  const uint64_t shape[2], struct gnn_error *err)
-{
-	if (shape[0] == shape[1])
-		return gnn_sink_declare_nodes(reading->sink, name, shape[0], 0, err);
-	return gnn_fail(err,
-			"%s: a matrix of %" PRIu64 " by %" PRIu64 " is not square, so it is no "
-			"graph; if it holds features, give it with --features",
-			name, shape[0], shape[1]);
-}
-
 struct dense_scan {
 	struct gnn_column_buffer columns[3]; /* the slower axis, the faster, the weights */
 	uint64_t side;
@@ -123,7 +111,7 @@ static int pour_dense(const struct gnn_reading *reading, struct gnn_sink_table *
 	if (header->rank != 2)
 		return gnn_fail(err, "%s: has shape %s, which is no adjacency matrix",
 				gnn_npy_name(array), gnn_npy_shape_text(array).text);
-	if (declare_square(reading, gnn_npy_name(array), header->shape, err) < 0)
+	if (gnn_pour_declare_square(reading, gnn_npy_name(array), header->shape, 0, err) < 0)
 		return -1;
 	gnn_note(reading->env, "%s: a dense adjacency matrix; each value but 0 is an edge",
 		 gnn_npy_name(array));
@@ -156,7 +144,7 @@ static struct gnn_sink_table *pour_sparse(struct gnn_cast *cast, struct gnn_erro
 	struct gnn_sparse matrix;
 
 	if (gnn_sparse_open(&matrix, cast->npz, cast->players[GNN_ARRAY_ADJACENCY].key, err) < 0 ||
-	    declare_square(cast->reading, name, matrix.shape, err) < 0)
+	    gnn_pour_declare_square(cast->reading, name, matrix.shape, 0, err) < 0)
 		return NULL;
 	cast->node_count = matrix.shape[0];
 	table = gnn_pour_new_table(cast->reading, GNN_TABLE_EDGES, name, err);

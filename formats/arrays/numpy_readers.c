@@ -11,12 +11,6 @@ static int bid_npy(const struct gnn_head *head)
 static int pour_npy(const struct gnn_reading *reading, struct gnn_npy *array, enum gnn_input input,
 		    struct gnn_error *err)
 {
-	static const enum gnn_field fields[] = {
-		[GNN_INPUT_NODES] = GNN_FIELD_FEATURES,
-		[GNN_INPUT_FEATURES] = GNN_FIELD_FEATURES,
-		[GNN_INPUT_LABELS] = GNN_FIELD_LABELS,
-		[GNN_INPUT_POSITIONS] = GNN_FIELD_POSITIONS,
-	};
 	struct gnn_sink_table *table;
 
 	gnn_note(reading->env, "%s: an array of shape %s", gnn_npy_name(array),
@@ -24,7 +18,7 @@ static int pour_npy(const struct gnn_reading *reading, struct gnn_npy *array, en
 	if (input == GNN_INPUT_GRAPH)
 		return gnn_pour_edge_array(reading, array, err);
 	table = gnn_pour_new_table(reading, GNN_TABLE_NODES, gnn_npy_name(array), err);
-	return table ? gnn_pour_rows(table, fields[input], array, err) : -1;
+	return table ? gnn_pour_rows(table, gnn_field_of_input(input), array, err) : -1;
 }
 
 static int read_npy(const struct gnn_reading *reading, struct gnn_source *source,

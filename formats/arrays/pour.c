@@ -29,6 +29,24 @@ struct gnn_sink_table *gnn_pour_new_split(const struct gnn_reading *reading, con
 	return gnn_sink_add_table(reading->sink, &info, err);
 }
 
+int gnn_pour_declare_square(const struct gnn_reading *reading, const char *name,
+			  const uint64_t shape[2], unsigned first_id, struct gnn_error *err)
+{
+	if (shape[0] == shape[1])
+		return gnn_sink_declare_nodes(reading->sink, name, shape[0], first_id, err);
+	return gnn_fail(err,
+			"%s: a matrix of %" PRIu64 " by %" PRIu64 " is not square, so it is no "
+			"graph; if it holds features, give it with --features",
+			name, shape[0], shape[1]);
+}
+
+enum gnn_field gnn_field_of_input(enum gnn_input input)
+{
+	if (input == GNN_INPUT_LABELS)
+		return GNN_FIELD_LABELS;
+	return input == GNN_INPUT_POSITIONS ? GNN_FIELD_POSITIONS : GNN_FIELD_FEATURES;
+}
+
 static int pour_strings(struct gnn_sink_table *table, const enum gnn_field *fields,
 			size_t field_count, struct gnn_npy *array, uint64_t count,
 			struct gnn_error *err)

@@ -13,6 +13,13 @@ struct gnn_sink_table *gnn_pour_new_split(const struct gnn_reading *reading, con
 					  unsigned split, enum gnn_role role, bool indices,
 					  struct gnn_error *err);
 
+/* Declares the nodes of an adjacency matrix, or fails if it is not square. */
+int gnn_pour_declare_square(const struct gnn_reading *reading, const char *name,
+			  const uint64_t shape[2], unsigned first_id, struct gnn_error *err);
+
+/* What a bare matrix holds, by the option that named it. */
+enum gnn_field gnn_field_of_input(enum gnn_input input);
+
 /* Deals the next `count` elements to one or two fields in turn. */
 int gnn_pour_elements(struct gnn_sink_table *table, const enum gnn_field *fields,
 		      size_t field_count, struct gnn_npy *array, uint64_t count,

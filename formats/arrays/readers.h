@@ -6,5 +6,10 @@
 
 extern const struct gnn_reader gnn_npy_reader;
 extern const struct gnn_reader gnn_npz_reader;
+extern const struct gnn_reader gnn_market_reader;
+extern const struct gnn_reader gnn_metis_reader;
+extern const struct gnn_reader gnn_json_reader;
+extern const struct gnn_reader gnn_layout_reader;
+extern const struct gnn_reader gnn_foreign_reader;
 
 #endif

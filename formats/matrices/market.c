@@ -1,0 +1,300 @@
+/*
+ * Matrix Market. As a graph, the entry (i, j) is the edge i -> j; as features, labels or
+ * positions, row i belongs to node i. People count both from 1.
+ */
+#include "formats/arrays/readers.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "formats/arrays/pour.h"
+#include "formats/matrices/lines.h"
+
+enum symmetry { GENERAL, SYMMETRIC, SKEW };
+enum { ROWS, COLUMNS, VALUES, BUFFER_COUNT };
+
+struct market {
+	struct gnn_lines lines;
+	const char *name;
+	bool dense;
+	bool pattern;
+	enum symmetry symmetry;
+	uint64_t shape[2];
+	uint64_t entry_count;
+
+	bool is_graph;
+	bool values_only; /* the sink takes the dense columns as they come */
+	uint64_t place[2]; /* of the next value of a dense matrix */
+	struct gnn_column_buffer buffers[BUFFER_COUNT];
+};
+
+/* Some collections spell the banner with a single %. */
+static bool take_banner(struct gnn_cell *rest)
+{
+	struct gnn_cell word;
+
+	return gnn_take_word(rest, &word) &&
+	       gnn_cell_rank(word, "%%matrixmarket %matrixmarket") >= 0;
+}
+
+static int bid_market(const struct gnn_head *head)
+{
+	struct gnn_cell text = gnn_lines_head(head->source);
+
+	return take_banner(&text) ? GNN_BID_CERTAIN : GNN_BID_NONE;
+}
+
+static int take_choice(struct gnn_cell *rest, const char *choices, struct gnn_error *err)
+{
+	struct gnn_cell word;
+	int rank = gnn_take_word(rest, &word) ? gnn_cell_rank(word, choices) : -1;
+
+	if (rank >= 0)
+		return rank;
+	return gnn_fail(err, "the banner has '%s' where one of these belongs: %s",
+			gnn_cell_shown(word).text, choices);
+}
+
+static int parse_banner(struct market *market, struct gnn_error *err)
+{
+	static const enum symmetry symmetries[] = { GENERAL, SYMMETRIC, SKEW, SYMMETRIC };
+	struct gnn_cell *rest = &market->lines.line;
+	int layout, field, symmetry;
+
+	if (!take_banner(rest))
+		return gnn_fail(err, "expected the banner, %%%%MatrixMarket");
+	if (take_choice(rest, "matrix", err) < 0 ||
+	    (layout = take_choice(rest, "coordinate array", err)) < 0 ||
+	    (field = take_choice(rest, "pattern complex real double integer unsigned-integer",
+				 err)) < 0 ||
+	    (symmetry = take_choice(rest, "general symmetric skew-symmetric hermitian", err)) < 0)
+		return -1;
+	if (field == 1)
+		return gnn_fail(err, "the matrix is complex; save its real part or its magnitudes");
+	market->dense = layout == 1;
+	market->pattern = field == 0;
+	market->symmetry = symmetries[symmetry];
+	if (market->dense && market->pattern)
+		return gnn_fail(err, "a matrix in array form cannot be a pattern");
+	return 0;
+}
+
+static int parse_sizes(struct market *market, struct gnn_error *err)
+{
+	struct gnn_cell *rest = &market->lines.line;
+	uint64_t *shape = market->shape;
+
+	if (gnn_take_whole(rest, "a row count", 0, GNN_MAX_NODES, &shape[ROWS], err) < 0 ||
+	    gnn_take_whole(rest, "a column count", 0, GNN_MAX_NODES, &shape[COLUMNS], err) < 0)
+		return -1;
+	if (market->symmetry != GENERAL && shape[ROWS] != shape[COLUMNS])
+		return gnn_fail(err, "a symmetric matrix must be square");
+	market->entry_count = shape[ROWS] * shape[COLUMNS];
+	if (market->symmetry != GENERAL)
+		market->entry_count = (market->entry_count - shape[ROWS]) / 2 +
+				      (market->symmetry == SKEW ? 0 : shape[ROWS]);
+	market->place[ROWS] = market->symmetry == SKEW;
+	if (!market->dense &&
+	    gnn_take_whole(rest, "an entry count", 0, INT64_MAX, &market->entry_count, err) < 0)
+		return -1;
+	return gnn_take_end(rest, err);
+}
+
+static int next_filled_line(struct market *market, bool comments_too, struct gnn_error *err)
+{
+	int found;
+
+	while ((found = gnn_lines_next(&market->lines, err)) > 0) {
+		char mark = gnn_first_mark(market->lines.line);
+
+		if (mark && (comments_too || mark != '%'))
+			break;
+	}
+	return found;
+}
+
+static int read_header(struct market *market, struct gnn_error *err)
+{
+	int found = next_filled_line(market, true, err);
+
+	if (found > 0 && parse_banner(market, err) < 0)
+		return gnn_lines_fail(&market->lines, err);
+	if (found > 0)
+		found = next_filled_line(market, false, err);
+	if (found == 0)
+		return gnn_fail(err, "%s: the file is truncated before the matrix's sizes",
+				market->name);
+	if (found > 0 && parse_sizes(market, err) < 0)
+		return gnn_lines_fail(&market->lines, err);
+	return found;
+}
+
+static struct gnn_sink_table *add_graph(struct market *market, const struct gnn_reading *reading,
+					struct gnn_error *err)
+{
+	const struct gnn_table_info info = {
+		.kind = GNN_TABLE_EDGES,
+		.name = market->name,
+		.indices = true,
+		.symmetric = market->symmetry == SYMMETRIC,
+	};
+
+	market->is_graph = true;
+	market->buffers[ROWS].field = GNN_FIELD_SOURCES;
+	market->buffers[COLUMNS].field = GNN_FIELD_TARGETS;
+	market->buffers[VALUES].field = GNN_FIELD_WEIGHTS;
+	if (gnn_pour_declare_square(reading, market->name, market->shape, 1, err) < 0)
+		return NULL;
+	return gnn_sink_add_table(reading->sink, &info, err);
+}
+
+static struct gnn_sink_table *add_nodes(struct market *market, const struct gnn_reading *reading,
+					enum gnn_field field, struct gnn_error *err)
+{
+	uint32_t width = (uint32_t)market->shape[COLUMNS];
+	struct gnn_sink_table *table;
+
+	market->values_only = market->dense && market->symmetry == GENERAL;
+	if (width == 0 || (!market->values_only && field != GNN_FIELD_FEATURES)) {
+		gnn_error_set(err, "%s: need a matrix with columns%s", market->name,
+			      width ? " in general array form; a sparse one can only be features"
+				    : "");
+		return NULL;
+	}
+	table = gnn_pour_new_table(reading, GNN_TABLE_NODES, market->name, err);
+	if (!table)
+		return NULL;
+	market->buffers[ROWS].field = GNN_FIELD_ENTRY_ROWS;
+	market->buffers[COLUMNS].field = GNN_FIELD_ENTRY_COLUMNS;
+	market->buffers[VALUES].field = market->values_only ? field : GNN_FIELD_ENTRY_VALUES;
+	if (market->values_only) {
+		gnn_sink_set_width(table, field, width, width > 1);
+	} else {
+		gnn_sink_set_rows(table, market->shape[ROWS]);
+		gnn_sink_set_width(table, GNN_FIELD_ENTRY_COLUMNS, width, false);
+	}
+	return table;
+}
+
+static int add_entry(struct market *market, uint64_t row, uint64_t column, double value,
+		     struct gnn_error *err)
+{
+	struct gnn_column_buffer *buffers = market->buffers;
+
+	if (gnn_buffer_add_integer(&buffers[ROWS], (int64_t)row, err) < 0 ||
+	    gnn_buffer_add_integer(&buffers[COLUMNS], (int64_t)column, err) < 0)
+		return -1;
+	if (market->pattern && market->symmetry != SKEW)
+		return 0;
+	return gnn_buffer_add_double(&buffers[VALUES], value, err);
+}
+
+/* The sink mirrors the edges of a symmetric graph itself. */
+static int add_with_mirror(struct market *market, const uint64_t place[2], double value,
+			   struct gnn_error *err)
+{
+	if (market->values_only)
+		return gnn_buffer_add_double(&market->buffers[VALUES], value, err);
+	if (market->dense && value == 0)
+		return 0;
+	if (add_entry(market, place[ROWS], place[COLUMNS], value, err) < 0)
+		return -1;
+	if (market->symmetry == GENERAL || place[ROWS] == place[COLUMNS] ||
+	    (market->symmetry == SYMMETRIC && market->is_graph))
+		return 0;
+	return add_entry(market, place[COLUMNS], place[ROWS],
+			 market->symmetry == SKEW ? -value : value, err);
+}
+
+/* A dense matrix runs down its columns, from the diagonal if it is symmetric. */
+static void take_next_place(struct market *market, uint64_t place[2])
+{
+	uint64_t *next = market->place;
+
+	place[ROWS] = next[ROWS]++;
+	place[COLUMNS] = next[COLUMNS];
+	if (next[ROWS] < market->shape[ROWS])
+		return;
+	next[COLUMNS]++;
+	next[ROWS] = market->symmetry == GENERAL ? 0 : next[COLUMNS] + (market->symmetry == SKEW);
+}
+
+static int parse_entry(struct market *market, uint64_t place[2], double *value,
+		       struct gnn_error *err)
+{
+	static const char *const axes[] = { "a row", "a column" };
+	struct gnn_cell *rest = &market->lines.line;
+
+	if (market->dense)
+		take_next_place(market, place);
+	for (int axis = 0; axis < 2 && !market->dense; axis++) {
+		if (gnn_take_whole(rest, axes[axis], 1, market->shape[axis], &place[axis], err) < 0)
+			return -1;
+		place[axis]--;
+	}
+	*value = 1;
+	if (!market->pattern && gnn_take_number(rest, "a value", value, err) < 0)
+		return -1;
+	if (market->is_graph && !isfinite(*value))
+		return gnn_fail(err, "an edge's weight must be finite");
+	return gnn_take_end(rest, err);
+}
+
+static int read_entries(struct market *market, struct gnn_error *err)
+{
+	uint64_t count = 0, place[2];
+	double value;
+	int found;
+
+	while ((found = next_filled_line(market, false, err)) > 0) {
+		if (count++ == market->entry_count) {
+			gnn_error_set(err, "more than the %" PRIu64 " entries that the header declares",
+				      market->entry_count);
+			return gnn_lines_fail(&market->lines, err);
+		}
+		if (parse_entry(market, place, &value, err) < 0)
+			return gnn_lines_fail(&market->lines, err);
+		if (add_with_mirror(market, place, value, err) < 0)
+			return -1;
+	}
+	if (found == 0 && count < market->entry_count)
+		return gnn_fail(err, "%s: the file is truncated: it has %" PRIu64 " of %" PRIu64 " entries",
+				market->name, count, market->entry_count);
+	return found;
+}
+
+static int read_matrix(struct market *market, const struct gnn_reading *reading,
+		       enum gnn_input input, struct gnn_error *err)
+{
+	static const char *const symmetries[] = { "general", "symmetric", "skew-symmetric" };
+	struct gnn_sink_table *table;
+
+	if (read_header(market, err) < 0)
+		return -1;
+	if (input == GNN_INPUT_GRAPH)
+		table = add_graph(market, reading, err);
+	else
+		table = add_nodes(market, reading, gnn_field_of_input(input), err);
+	if (!table)
+		return -1;
+	for (int i = 0; i < BUFFER_COUNT; i++)
+		market->buffers[i].table = table;
+	gnn_note(reading->env, "%s: Matrix Market, %" PRIu64 " by %" PRIu64 ", %s%s", market->name,
+		 market->shape[ROWS], market->shape[COLUMNS], symmetries[market->symmetry],
+		 market->dense && market->is_graph ? "; each value but 0 is an edge" : "");
+	return read_entries(market, err);
+}
+
+static int read_market(const struct gnn_reading *reading, struct gnn_source *source,
+		       enum gnn_input input, struct gnn_error *err)
+{
+	struct market market = { .name = gnn_source_name(source) };
+	int status;
+
+	gnn_lines_start(&market.lines, source);
+	status = read_matrix(&market, reading, input, err);
+	gnn_lines_free(&market.lines);
+	return gnn_buffers_finish(market.buffers, BUFFER_COUNT, status, err);
+}
+
+const struct gnn_reader gnn_market_reader = { "mtx", bid_market, read_market };
