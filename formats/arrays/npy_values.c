@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "formats/text/encoding.h"
 #include "lib/memory.h"
 
 #define NUMBER_TEXT_BYTES 32
@@ -145,8 +145,8 @@ static size_t spell_string(const struct gnn_npy_header *header, const void *item
 	size_t bytes = 0;
 
 	if (header->kind == GNN_NPY_BYTES) {
-		bytes = header->item_bytes;
-		memcpy(out, item, bytes);
+		bytes = header->item_bytes + gnn_latin1_growth(item, header->item_bytes);
+		gnn_latin1_mend(item, header->item_bytes, out);
 	} else {
 		for (size_t i = 0; i < header->item_bytes / 4; i++)
 			bytes += put_utf8(out + bytes, ((const uint32_t *)item)[i]);
@@ -176,7 +176,7 @@ const char *gnn_npy_read_text(struct gnn_npy *array, size_t *bytes, struct gnn_e
 
 	if (got == 0)
 		fail_exhausted(array, err);
-	if (got <= 0 || GNN_GROW(array->text, header->item_bytes + NUMBER_TEXT_BYTES, err) < 0)
+	if (got <= 0 || GNN_GROW(array->text, 3 * header->item_bytes + NUMBER_TEXT_BYTES, err) < 0)
 		return NULL;
 	if (gnn_npy_is_text(array))
 		*bytes = spell_string(header, item, array->text);

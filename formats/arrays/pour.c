@@ -30,7 +30,7 @@ struct gnn_sink_table *gnn_pour_new_split(const struct gnn_reading *reading, con
 }
 
 int gnn_pour_declare_square(const struct gnn_reading *reading, const char *name,
-			  const uint64_t shape[2], unsigned first_id, struct gnn_error *err)
+			    const uint64_t shape[2], unsigned first_id, struct gnn_error *err)
 {
 	if (shape[0] == shape[1])
 		return gnn_sink_declare_nodes(reading->sink, name, shape[0], first_id, err);

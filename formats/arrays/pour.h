@@ -15,7 +15,7 @@ struct gnn_sink_table *gnn_pour_new_split(const struct gnn_reading *reading, con
 
 /* Declares the nodes of an adjacency matrix, or fails if it is not square. */
 int gnn_pour_declare_square(const struct gnn_reading *reading, const char *name,
-			  const uint64_t shape[2], unsigned first_id, struct gnn_error *err);
+			    const uint64_t shape[2], unsigned first_id, struct gnn_error *err);
 
 /* What a bare matrix holds, by the option that named it. */
 enum gnn_field gnn_field_of_input(enum gnn_input input);

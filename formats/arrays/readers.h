@@ -10,6 +10,5 @@ extern const struct gnn_reader gnn_market_reader;
 extern const struct gnn_reader gnn_metis_reader;
 extern const struct gnn_reader gnn_json_reader;
 extern const struct gnn_reader gnn_layout_reader;
-extern const struct gnn_reader gnn_foreign_reader;
 
 #endif

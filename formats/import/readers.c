@@ -3,12 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/source/source.h"
+#include "formats/arrays/readers.h"
+#include "formats/layouts/foreign.h"
 #include "formats/text/reader.h"
 
 const struct gnn_reader *const gnn_readers[] = {
-	&gnn_text_reader,
-	NULL,
+	&gnn_text_reader,  &gnn_npy_reader,  &gnn_npz_reader,    &gnn_market_reader,
+	&gnn_metis_reader, &gnn_json_reader, &gnn_layout_reader, NULL,
 };
 
 const struct gnn_reader *gnn_reader_named(const char *name, struct gnn_error *err)
@@ -34,8 +35,13 @@ static const struct gnn_reader *highest_bidder(const struct gnn_source *source,
 				 .input = input,
 				 .source = source };
 	const struct gnn_reader *best = NULL;
+	const char *foreign = gnn_foreign_reason(source);
 	int best_bid = GNN_BID_NONE;
 
+	if (foreign) {
+		gnn_error_set(err, "%s: this is %s", head.name, foreign);
+		return NULL;
+	}
 	head.data = gnn_source_peek(source, &head.bytes);
 	for (const struct gnn_reader *const *reader = gnn_readers; *reader; reader++) {
 		int bid = (*reader)->bid(&head);

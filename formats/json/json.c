@@ -146,7 +146,8 @@ static int explain(struct parser *parser, yajl_status status)
 		return status == yajl_status_ok ? 0 : -1;
 	reason = yajl_get_error(parser->handle, 0, NULL, 0);
 	gnn_error_set(parser->err, "the JSON is malformed or truncated (%.*s)",
-		      reason ? (int)strcspn((char *)reason, ".\n") : 0, reason ? (char *)reason : "");
+		      reason ? (int)strcspn((char *)reason, ".\n") : 0,
+		      reason ? (char *)reason : "");
 	yajl_free_error(parser->handle, reason);
 	return -1;
 }

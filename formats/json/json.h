@@ -8,7 +8,8 @@
 /* Errors need no place. A value is as it was spelled: `quoted` if a string, and empty if null. */
 struct gnn_json_visitor {
 	/* `key` is NULL within an array. */
-	int (*begin)(void *context, const struct gnn_cell *key, bool is_list, struct gnn_error *err);
+	int (*begin)(void *context, const struct gnn_cell *key, bool is_list,
+		     struct gnn_error *err);
 	int (*value)(void *context, struct gnn_cell value, struct gnn_error *err);
 	int (*end)(void *context, struct gnn_error *err); /* may be NULL */
 };

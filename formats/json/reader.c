@@ -12,7 +12,12 @@
 
 #define MAX_LIST_LENGTH (1 << 24)
 
-enum { IDS, VALUES, LENGTHS, BUFFER_COUNT };
+enum {
+	IDS,
+	VALUES,
+	LENGTHS,
+	BUFFER_COUNT
+};
 
 enum form {
 	FORM_VECTORS,
@@ -66,10 +71,11 @@ static int make_set(struct nodes *nodes, struct gnn_error *err)
 
 	for (uint32_t i = 0; i < count; i++)
 		if (!(list[i] >= 0 && list[i] < UINT32_MAX) || list[i] != floor(list[i]))
-			return gnn_fail(err,
-					"%g is not the index of a feature; if the lists hold values, "
-					"say --column-type features=vector",
-					list[i]);
+			return gnn_fail(
+				err,
+				"%g is not the index of a feature; if the lists hold values, "
+				"say --column-type features=vector",
+				list[i]);
 	if (count > 1)
 		qsort(list, count, sizeof(*list), compare_numbers);
 	nodes->length = 0;
@@ -158,7 +164,8 @@ static int end_indices(struct nodes *nodes, struct gnn_error *err)
 		return -1;
 	for (uint32_t i = 0; i < nodes->length; i++) {
 		nodes->width = GNN_MAX(nodes->width, (uint32_t)nodes->list[i] + 1);
-		if (gnn_buffer_add_integer(&nodes->buffers[VALUES], (int64_t)nodes->list[i], err) < 0)
+		if (gnn_buffer_add_integer(&nodes->buffers[VALUES], (int64_t)nodes->list[i], err) <
+		    0)
 			return -1;
 	}
 	return gnn_buffer_add_integer(&nodes->buffers[LENGTHS], nodes->length, err);
@@ -198,7 +205,8 @@ static int describe_features(const struct nodes *nodes, const struct gnn_reading
 	struct gnn_sink_table *table = nodes->buffers[VALUES].table;
 	struct gnn_schema *schema = gnn_sink_schema(table);
 	bool indices = nodes->form == FORM_INDICES;
-	uint32_t width = indices && like ? GNN_MAX(like->feature_width, nodes->width) : nodes->width;
+	uint32_t width =
+		indices && like ? GNN_MAX(like->feature_width, nodes->width) : nodes->width;
 
 	gnn_note(reading->env, "%s: JSON, with lists of %s (else --column-type features=%s)", name,
 		 indices ? "feature indices" : "feature values", indices ? "vector" : "indices");
@@ -233,9 +241,9 @@ static int pour_nodes(struct nodes *nodes, const struct gnn_reading *reading,
 		return -1;
 	buffers[IDS] = (struct gnn_column_buffer){ table, GNN_FIELD_IDS };
 	buffers[LENGTHS] = (struct gnn_column_buffer){ table, GNN_FIELD_ROW_LENGTHS };
-	buffers[VALUES] = (struct gnn_column_buffer){
-		table, nodes->form == FORM_INDICES ? GNN_FIELD_ENTRY_COLUMNS : field
-	};
+	buffers[VALUES] = (struct gnn_column_buffer){ table, nodes->form == FORM_INDICES
+								     ? GNN_FIELD_ENTRY_COLUMNS
+								     : field };
 	nodes->rows = nodes->width = 0;
 	if (gnn_json_read(source, &visitor, nodes, err) < 0)
 		return -1;
@@ -245,7 +253,8 @@ static int pour_nodes(struct nodes *nodes, const struct gnn_reading *reading,
 static int read_json(const struct gnn_reading *reading, struct gnn_source *source,
 		     enum gnn_input input, struct gnn_error *err)
 {
-	static const struct gnn_json_visitor preview = { preview_begin, preview_value, preview_end };
+	static const struct gnn_json_visitor preview = { preview_begin, preview_value,
+							 preview_end };
 	enum gnn_field field = gnn_field_of_input(input);
 	struct nodes nodes = { 0 };
 	int status;

@@ -1,5 +1,4 @@
-/* Files that people will try and that are not read: each is named, with the way out. */
-#include "formats/arrays/readers.h"
+#include "formats/layouts/foreign.h"
 
 #include "formats/layouts/layout.h"
 
@@ -22,7 +21,7 @@ static const struct foreign {
 	const char *signature;
 	size_t signature_bytes;
 } foreigners[] = {
-	{ TORCH, "data.pkl" },
+	{ TORCH, "*/data.pkl" },
 	{ TORCH, SIGNATURE("\x80\x02\x8a\x0a\x6c\xfc\x9c\x46") },
 	{ PICKLE, SIGNATURE("\x80\x02") },
 	{ PICKLE, SIGNATURE("\x80\x03") },

@@ -6,7 +6,13 @@
 
 #include "formats/json/json.h"
 
-enum { INDPTR, INDICES, FEATURES, LABELS, ARRAY_COUNT };
+enum {
+	INDPTR,
+	INDICES,
+	FEATURES,
+	LABELS,
+	ARRAY_COUNT
+};
 
 static const char *const patterns[ARRAY_COUNT] = { "indptr.dat", "indices.dat", "features*.dat",
 						   "labels.dat" };
@@ -33,8 +39,10 @@ static int begin_setting(void *context, const struct gnn_cell *key, bool is_list
 	(void)is_list;
 	if (!key)
 		return gnn_fail(err, "expected an object");
-	ginex->typed = gnn_cell_rank(*key, "indptr_dtype indices_dtype features_dtype labels_dtype");
-	ginex->shaped = gnn_cell_rank(*key, "indptr_shape indices_shape features_shape labels_shape");
+	ginex->typed =
+		gnn_cell_rank(*key, "indptr_dtype indices_dtype features_dtype labels_dtype");
+	ginex->shaped =
+		gnn_cell_rank(*key, "indptr_shape indices_shape features_shape labels_shape");
 	return 0;
 }
 
@@ -149,7 +157,8 @@ int gnn_ginex_read(struct gnn_layout *layout, struct gnn_error *err)
 	}
 	if (!failed && gnn_layout_has(layout, "split_idx.pth"))
 		gnn_note(layout->reading.env,
-			 "split_idx.pth is a pickle and is not loaded; for gnn-split --method files, "
+			 "split_idx.pth is a pickle and is not loaded; for gnn-split --method "
+			 "files, "
 			 "run: for k, v in torch.load('split_idx.pth').items(): "
 			 "numpy.savetxt(k + '.txt', v, '%%d')");
 	return failed ? -1 : 0;

@@ -125,7 +125,8 @@ static int parse_node_count(struct gnn_lines *lines, uint64_t *count, struct gnn
 	int found = gnn_lines_next(lines, err);
 
 	if (found == 0)
-		return gnn_fail(err, "%s: the file is empty", gnn_source_name(lines->stream.source));
+		return gnn_fail(err, "%s: the file is empty",
+				gnn_source_name(lines->stream.source));
 	if (found > 0 &&
 	    gnn_take_whole(&lines->line, "a node count", 0, GNN_MAX_NODES, count, err) < 0)
 		return gnn_lines_fail(lines, err);
@@ -149,8 +150,8 @@ static int declare_nodes(const struct gnn_layout *layout, struct gnn_error *err)
 	gnn_lines_start(&lines, source);
 	status = parse_node_count(&lines, &count, err);
 	if (status == 0)
-		status = gnn_sink_declare_nodes(layout->reading.sink, gnn_source_name(source), count,
-						0, err);
+		status = gnn_sink_declare_nodes(layout->reading.sink, gnn_source_name(source),
+						count, 0, err);
 	gnn_lines_free(&lines);
 	gnn_source_close(source);
 	return status;

@@ -187,7 +187,8 @@ static int read_layout(const struct gnn_reading *reading, struct gnn_source *sou
 		.reading = *reading,
 		.options = *reading->options,
 	};
-	const struct kind *kind = input == GNN_INPUT_GRAPH ? find_kind(source, &layout.anchor) : NULL;
+	const struct kind *kind =
+		input == GNN_INPUT_GRAPH ? find_kind(source, &layout.anchor) : NULL;
 
 	if (!gnn_source_is_container(source))
 		return gnn_fail(err, "%s: not a directory or an archive", gnn_source_name(source));

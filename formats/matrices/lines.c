@@ -105,8 +105,8 @@ int gnn_take_whole(struct gnn_cell *rest, const char *what, uint64_t least, uint
 		return gnn_fail(err, "the line ends where %s is expected", what);
 	if (!gnn_cell_whole(word, &whole) || whole < 0 || (uint64_t)whole < least ||
 	    (uint64_t)whole > most)
-		return gnn_fail(err, "expected %s from %" PRIu64 " to %" PRIu64 ", found '%s'", what,
-				least, most, gnn_cell_shown(word).text);
+		return gnn_fail(err, "expected %s from %" PRIu64 " to %" PRIu64 ", found '%s'",
+				what, least, most, gnn_cell_shown(word).text);
 	*value = (uint64_t)whole;
 	return 0;
 }

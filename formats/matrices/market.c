@@ -10,8 +10,17 @@
 #include "formats/arrays/pour.h"
 #include "formats/matrices/lines.h"
 
-enum symmetry { GENERAL, SYMMETRIC, SKEW };
-enum { ROWS, COLUMNS, VALUES, BUFFER_COUNT };
+enum symmetry {
+	GENERAL,
+	SYMMETRIC,
+	SKEW
+};
+enum {
+	ROWS,
+	COLUMNS,
+	VALUES,
+	BUFFER_COUNT
+};
 
 struct market {
 	struct gnn_lines lines;
@@ -23,7 +32,7 @@ struct market {
 	uint64_t entry_count;
 
 	bool is_graph;
-	bool values_only; /* the sink takes the dense columns as they come */
+	bool values_only;  /* the sink takes the dense columns as they come */
 	uint64_t place[2]; /* of the next value of a dense matrix */
 	struct gnn_column_buffer buffers[BUFFER_COUNT];
 };
@@ -248,7 +257,8 @@ static int read_entries(struct market *market, struct gnn_error *err)
 
 	while ((found = next_filled_line(market, false, err)) > 0) {
 		if (count++ == market->entry_count) {
-			gnn_error_set(err, "more than the %" PRIu64 " entries that the header declares",
+			gnn_error_set(err,
+				      "more than the %" PRIu64 " entries that the header declares",
 				      market->entry_count);
 			return gnn_lines_fail(&market->lines, err);
 		}
@@ -258,8 +268,9 @@ static int read_entries(struct market *market, struct gnn_error *err)
 			return -1;
 	}
 	if (found == 0 && count < market->entry_count)
-		return gnn_fail(err, "%s: the file is truncated: it has %" PRIu64 " of %" PRIu64 " entries",
-				market->name, count, market->entry_count);
+		return gnn_fail(
+			err, "%s: the file is truncated: it has %" PRIu64 " of %" PRIu64 " entries",
+			market->name, count, market->entry_count);
 	return found;
 }
 

@@ -15,7 +15,12 @@
 
 #define MAX_VERTEX_WEIGHTS 1024
 
-enum { SOURCES, TARGETS, WEIGHTS, BUFFER_COUNT };
+enum {
+	SOURCES,
+	TARGETS,
+	WEIGHTS,
+	BUFFER_COUNT
+};
 
 struct metis {
 	bool has_header;
@@ -40,13 +45,15 @@ static int parse_header(struct metis *metis, struct gnn_cell line, struct gnn_er
 {
 	uint64_t flags = 0, weights = 0;
 
-	if (gnn_take_whole(&line, "a vertex count", 0, GNN_MAX_NODES, &metis->vertex_count, err) < 0 ||
+	if (gnn_take_whole(&line, "a vertex count", 0, GNN_MAX_NODES, &metis->vertex_count, err) <
+		    0 ||
 	    gnn_take_whole(&line, "an edge count", 0, INT64_MAX, &metis->edge_count, err) < 0)
 		return -1;
 	if (gnn_first_mark(line) && gnn_take_whole(&line, "a format", 0, 111, &flags, err) < 0)
 		return -1;
 	if (flags % 10 > 1 || flags / 10 % 10 > 1)
-		return gnn_fail(err, "the format is %" PRIu64 ", but its digits must be 0 or 1", flags);
+		return gnn_fail(err, "the format is %" PRIu64 ", but its digits must be 0 or 1",
+				flags);
 	if (gnn_first_mark(line) &&
 	    gnn_take_whole(&line, "a count of weights", 0, MAX_VERTEX_WEIGHTS, &weights, err) < 0)
 		return -1;
@@ -59,7 +66,7 @@ static int parse_header(struct metis *metis, struct gnn_cell line, struct gnn_er
 static void count_entry(struct metis *metis, uint64_t neighbour)
 {
 	uint64_t low = GNN_MIN(metis->vertex, neighbour), high = GNN_MAX(metis->vertex, neighbour);
-	uint64_t hash = gnn_mix(low << 32 | high);
+	uint64_t hash = gnn_mix64(low << 32 | high);
 
 	metis->entries++;
 	metis->loops += low == high;
@@ -119,11 +126,12 @@ static int check_totals(const struct metis *metis, struct gnn_error *err)
 	if (!metis->has_header)
 		return gnn_fail(err, "the METIS header is missing");
 	if (metis->entries != expected && metis->entries + metis->loops != expected)
-		return gnn_fail(err,
-				"%sthe METIS header declares %" PRIu64 " edges, each to be listed from "
-				"both ends, but %" PRIu64 " neighbours are listed",
-				metis->vertex < metis->vertex_count ? "the file is truncated: " : "",
-				metis->edge_count, metis->entries);
+		return gnn_fail(
+			err,
+			"%sthe METIS header declares %" PRIu64 " edges, each to be listed from "
+			"both ends, but %" PRIu64 " neighbours are listed",
+			metis->vertex < metis->vertex_count ? "the file is truncated: " : "",
+			metis->edge_count, metis->entries);
 	if (metis->imbalance != 0)
 		return gnn_fail(err, "some edge is listed from only one end, which METIS forbids");
 	return 0;

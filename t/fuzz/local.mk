@@ -1,4 +1,7 @@
-EXTRA_DIST += t/fuzz/build.mk t/fuzz/fuzz.h
+EXTRA_DIST += t/fuzz/build.mk t/fuzz/fuzz.h t/fuzz/import.h
+EXTRA_DIST += t/fuzz/json.c t/fuzz/json.sh
+EXTRA_DIST += t/fuzz/market.c t/fuzz/market.sh
+EXTRA_DIST += t/fuzz/metis.c t/fuzz/metis.sh
 EXTRA_DIST += t/fuzz/npy.c t/fuzz/npy.sh
 
 # make fuzz [FUZZ_TARGET=NAME] [FUZZ_SECONDS=600] [FUZZ_CC=clang]

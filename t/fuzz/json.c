@@ -1,0 +1,14 @@
+/* JSON, as features or as labels. */
+#include "t/fuzz/import.h"
+
+static int read_json(struct gnn_source *source, struct gnn_error *err)
+{
+	enum gnn_input input = gnn_source_size(source) % 2 ? GNN_INPUT_LABELS : GNN_INPUT_FEATURES;
+
+	return fuzz_import(&gnn_json_reader, source, input, err);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
+{
+	return fuzz_source(read_json, data, bytes);
+}
