@@ -5,6 +5,7 @@ libformats_a_SOURCES += \
 	formats/source/file.c \
 	formats/source/layer.h \
 	formats/source/members.c \
+	formats/source/names.c formats/source/names.h \
 	formats/source/source.c formats/source/source.h
 
 libformats_a_SOURCES += \

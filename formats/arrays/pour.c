@@ -106,11 +106,10 @@ int gnn_pour_elements(struct gnn_sink_table *table, const enum gnn_field *fields
 	return 0;
 }
 
-static bool may_be_wide(enum gnn_field field, const struct gnn_npy *array)
+bool gnn_field_may_be_wide(enum gnn_field field)
 {
-	return field == GNN_FIELD_FEATURES || field == GNN_FIELD_POSITIONS ||
-	       field == GNN_FIELD_ATTRIBUTES ||
-	       (field == GNN_FIELD_LABELS && !gnn_npy_is_text(array));
+	return field == GNN_FIELD_FEATURES || field == GNN_FIELD_LABELS ||
+	       field == GNN_FIELD_POSITIONS || field == GNN_FIELD_ATTRIBUTES;
 }
 
 int gnn_pour_rows(struct gnn_sink_table *table, enum gnn_field field, struct gnn_npy *array,
@@ -118,7 +117,7 @@ int gnn_pour_rows(struct gnn_sink_table *table, enum gnn_field field, struct gnn
 {
 	const struct gnn_npy_header *header = gnn_npy_header(array);
 	uint64_t width = header->rank == 2 ? header->shape[1] : 1;
-	bool wide = may_be_wide(field, array);
+	bool wide = gnn_field_may_be_wide(field) && !(takes_text(field) && gnn_npy_is_text(array));
 
 	if (header->rank < 1 || header->rank > 2 || width < 1 || width > (wide ? UINT32_MAX : 1))
 		return gnn_fail(err, "%s: has shape %s where %s is needed", gnn_npy_name(array),

@@ -19,6 +19,7 @@ int gnn_pour_declare_square(const struct gnn_reading *reading, const char *name,
 
 /* What a bare matrix holds, by the option that named it. */
 enum gnn_field gnn_field_of_input(enum gnn_input input);
+bool gnn_field_may_be_wide(enum gnn_field field);
 
 /* Deals the next `count` elements to one or two fields in turn. */
 int gnn_pour_elements(struct gnn_sink_table *table, const enum gnn_field *fields,

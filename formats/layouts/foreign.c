@@ -1,6 +1,6 @@
 #include "formats/layouts/foreign.h"
 
-#include "formats/layouts/layout.h"
+#include "formats/source/names.h"
 
 #define SIGNATURE(text) .signature = (text), .signature_bytes = sizeof(text) - 1
 

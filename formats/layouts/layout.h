@@ -3,9 +3,9 @@
 #define GNN_FORMATS_LAYOUTS_LAYOUT_H
 
 #include "formats/arrays/pour.h"
+#include "formats/source/names.h"
 
 #define GNN_LAYOUT_PATH_BYTES 4096
-#define GNN_NO_MEMBER SIZE_MAX
 
 struct gnn_layout {
 	const struct gnn_source *container;
@@ -14,16 +14,6 @@ struct gnn_layout {
 	struct gnn_reading reading;
 	struct gnn_import_options options; /* the reading's: the user's, to be adjusted */
 };
-
-/*
- * The first member from `start` whose path is `folder` and then matches the shell pattern, once
- * any suffix of compression is off; or GNN_NO_MEMBER. With no folder, any will do.
- */
-size_t gnn_member_find(const struct gnn_source *container, const char *folder, const char *pattern,
-		       size_t start);
-
-/* A README, a licence, and the like. */
-bool gnn_member_is_aside(const char *path);
 
 /* Files beside the anchor. Opening an absent one is an error; reading it does nothing. */
 bool gnn_layout_has(const struct gnn_layout *layout, const char *pattern);

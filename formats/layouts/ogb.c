@@ -10,92 +10,82 @@
 #include <string.h>
 
 #include "formats/matrices/lines.h"
+#include "formats/text/batch.h"
 
 #define RAW "raw/"
 
-/* A line's first value goes to the first buffer, and the others to the last. */
 struct sheet {
-	struct gnn_lines lines;
-	struct gnn_column_buffer buffers[2];
-	size_t buffer_count;
-	uint32_t width; /* 0 until the first line sets it */
-	bool whole;
+	enum gnn_field field;
+	uint32_t width;
 };
 
-static int add_cell(struct sheet *sheet, uint32_t column, struct gnn_cell cell,
+static int add_cell(struct gnn_batch *batch, enum gnn_field field, struct gnn_cell cell,
 		    struct gnn_error *err)
 {
-	struct gnn_column_buffer *buffer = &sheet->buffers[column ? sheet->buffer_count - 1 : 0];
 	double number = NAN;
-	uint64_t node;
 
-	if (sheet->whole) {
-		if (gnn_take_whole(&cell, "a node", 0, GNN_MAX_NODES - 1, &node, err) < 0 ||
-		    gnn_take_end(&cell, err) < 0)
-			return -1;
-		return gnn_buffer_add_integer(buffer, (int64_t)node, err);
-	}
-	if (!gnn_cell_number(cell, false, &number) && gnn_first_mark(cell) &&
-	    !gnn_cell_starts_with(cell, "\"\"") &&
-	    (gnn_take_number(&cell, "a number", &number, err) < 0 || gnn_take_end(&cell, err) < 0))
-		return -1;
-	return gnn_buffer_add_double(buffer, number, err);
+	if (field == GNN_FIELD_SOURCES || field == GNN_FIELD_TARGETS || field == GNN_FIELD_IDS)
+		return gnn_batch_add_id(&batch->fields[field], cell, err);
+	if (!gnn_cell_number(cell, false, &number) && !gnn_cell_is_missing(cell))
+		return gnn_fail(err, "expected a number, found '%s'", gnn_cell_shown(cell).text);
+	return gnn_batch_add_f64(&batch->fields[field], number, err);
 }
 
-static uint32_t count_cells(struct gnn_cell line)
+static int parse_rows(void *context, struct gnn_cursor *cursor, struct gnn_batch *batch,
+		      struct gnn_error *err)
 {
-	uint32_t count = 1;
+	const struct sheet *sheet = context;
+	enum gnn_field later = sheet->field == GNN_FIELD_SOURCES ? GNN_FIELD_TARGETS : sheet->field;
+	int found;
 
-	for (uint32_t i = 0; i < line.bytes; i++)
-		count += line.text[i] == ',';
-	return count;
-}
-
-static int add_line(struct sheet *sheet, struct gnn_cell line, struct gnn_error *err)
-{
-	const char *start = line.text, *end = start + line.bytes;
-
-	if (!gnn_first_mark(line))
-		return 0;
-	if (sheet->width == 0) {
-		sheet->width = count_cells(line);
-		gnn_sink_set_width(sheet->buffers[0].table, sheet->buffers[0].field, sheet->width,
-				   false);
-	}
-	for (uint32_t column = 0; column < sheet->width; column++) {
-		const char *comma = memchr(start, ',', (size_t)(end - start));
-
-		if ((comma == NULL) != (column + 1 == sheet->width))
+	while ((found = gnn_cursor_next(cursor, err)) > 0) {
+		if (cursor->count != sheet->width)
 			return gnn_fail(err, "expected %" PRIu32 " fields, found %" PRIu32,
-					sheet->width, count_cells(line));
-		if (add_cell(sheet, column, gnn_cell_between(start, comma ? comma : end), err) < 0)
+					sheet->width, cursor->count);
+		for (uint32_t i = 0; i < sheet->width; i++)
+			if (add_cell(batch, i ? later : sheet->field, cursor->cells[i], err) < 0)
+				return -1;
+		if (gnn_batch_add_records(batch, cursor->line, 1, err) < 0)
 			return -1;
-		start = comma ? comma + 1 : end;
 	}
+	return found;
+}
+
+static int find_width(struct sheet *sheet, struct gnn_text_file *file, struct gnn_sink_table *table,
+		      struct gnn_error *err)
+{
+	const struct gnn_piece *head = &file->head;
+
+	sheet->width = sheet->field == GNN_FIELD_SOURCES ? 2 : 1;
+	if (!gnn_field_may_be_wide(sheet->field))
+		return 0;
+	if (gnn_stream_head(&file->stream, &file->head, err) < 0)
+		return gnn_text_fail_at(file, 1, err);
+	for (size_t i = 0; i < head->bytes && head->text[i] != '\n'; i++)
+		sheet->width += head->text[i] == ',';
+	gnn_sink_set_width(table, sheet->field, sheet->width, false);
 	return 0;
 }
 
+/* The dialect is known, so nothing is guessed as it is for other text. */
 static int pour_sheet(struct gnn_sink_table *table, enum gnn_field field, struct gnn_source *source,
 		      struct gnn_error *err)
 {
-	struct sheet sheet = {
-		.buffers = { { table, field }, { table, GNN_FIELD_TARGETS } },
-		.buffer_count = field == GNN_FIELD_SOURCES ? 2 : 1,
-		.whole = field == GNN_FIELD_SOURCES || field == GNN_FIELD_IDS,
+	struct sheet sheet = { .field = field };
+	struct gnn_text_file file = {
+		.name = gnn_source_name(source),
+		.env = gnn_source_env(source),
+		.dialect = { .delimiter = ",", .quote = '"' },
+		.body_line = 1,
 	};
 	int status;
 
-	if (sheet.whole || field == GNN_FIELD_TIMES)
-		sheet.width = (uint32_t)sheet.buffer_count;
-	gnn_lines_start(&sheet.lines, source);
-	while ((status = gnn_lines_next(&sheet.lines, err)) > 0) {
-		if (add_line(&sheet, sheet.lines.line, err) < 0) {
-			status = gnn_lines_fail(&sheet.lines, err);
-			break;
-		}
-	}
-	gnn_lines_free(&sheet.lines);
-	return gnn_buffers_finish(sheet.buffers, sheet.buffer_count, status, err);
+	gnn_stream_start(&file.stream, source);
+	status = find_width(&sheet, &file, table, err);
+	if (status == 0)
+		status = gnn_text_pour(&file, parse_rows, &sheet, table, err);
+	gnn_text_close(&file);
+	return status;
 }
 
 /* The file gets a table of its own, unless `*table` is one already. */
