@@ -42,7 +42,7 @@ static uint64_t prefetch_end(const struct gnn_aggregate *job, uint64_t distance)
 }
 
 /* `plain` promises whole vectors and no index. */
-GNN_FORCE_INLINE void sum_rows(const struct strip *strip, int vectors, bool plain)
+GNN_FORCE_INLINE void sum_rows(int vectors, const struct strip *strip, bool plain)
 {
 	static const float one = 1;
 	const struct gnn_sparse sparse = strip->job->sparse;
@@ -80,14 +80,10 @@ static void sum_strip(const struct strip *strip)
 	size_t vectors = gnn_divide_up(strip->in.columns, GNN_LANES);
 	bool plain = !strip->in.index && strip->in.columns % GNN_LANES == 0;
 
-	/* Unrolled, so that each count gets its own code. */
-	GNN_UNROLL
-	for (size_t count = 1; count <= STRIP_VECTORS; count++) {
-		if (vectors == count && plain && count <= NARROW_VECTORS)
-			sum_rows(strip, (int)count, true);
-		else if (vectors == count)
-			sum_rows(strip, (int)count, false);
-	}
+	if (plain && vectors <= NARROW_VECTORS)
+		GNN_SPECIALIZE(sum_rows, vectors, NARROW_VECTORS, strip, true);
+	else
+		GNN_SPECIALIZE(sum_rows, vectors, STRIP_VECTORS, strip, false);
 }
 
 static void aggregate_rows(const void *context, uint32_t first, uint32_t end, float *scratch)

@@ -24,13 +24,36 @@
 
 #ifdef GNN_X86
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #define LINE_FLOATS 16
 
 /* For code that must be specialised to its constant arguments, or stay in registers. */
 #define GNN_FORCE_INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers prevent some unrolling */
+#define GNN_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define GNN_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+/* (function, count, most, ...) calls function(count, ...), compiled for each count to `most`. */
+#define GNN_CALL_IF(n, function, count, most, ...)                                                 \
+	if ((n) <= (most) && (count) == (n))                                                       \
+	function(n, __VA_ARGS__)
+#define GNN_SPECIALIZE(...)                                                                        \
+	do {                                                                                       \
+		GNN_CALL_IF(1, __VA_ARGS__);                                                       \
+		GNN_CALL_IF(2, __VA_ARGS__);                                                       \
+		GNN_CALL_IF(3, __VA_ARGS__);                                                       \
+		GNN_CALL_IF(4, __VA_ARGS__);                                                       \
+		GNN_CALL_IF(5, __VA_ARGS__);                                                       \
+		GNN_CALL_IF(6, __VA_ARGS__);                                                       \
+		GNN_CALL_IF(7, __VA_ARGS__);                                                       \
+		GNN_CALL_IF(8, __VA_ARGS__);                                                       \
+	} while (0)
 
 typedef float vec __attribute__((vector_size(4 * GNN_LANES)));
 typedef int32_t vec_mask __attribute__((vector_size(4 * GNN_LANES)));
@@ -138,6 +161,8 @@ GNN_FORCE_INLINE vec vec_fma(vec a, vec b, vec c)
 {
 #ifdef GNN_X86
 	return GNN_X86(fmadd_ps)(a, b, c);
+#elif defined(__aarch64__)
+	return vfmaq_f32(c, a, b);
 #else
 	return a * b + c;
 #endif

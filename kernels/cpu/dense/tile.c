@@ -109,11 +109,11 @@ GNN_FORCE_INLINE void multiply_group(struct variant variant, const struct gnn_ti
 		vec_store(out + s / vectors * step + s % vectors * GNN_LANES, sums[s]);
 }
 
-GNN_FORCE_INLINE void multiply_panel(struct variant variant, const struct gnn_tile *tile,
+GNN_FORCE_INLINE void multiply_panel(int vectors, bool paired, const struct gnn_tile *tile,
 				     size_t column, struct pace *pace)
 {
 	for (size_t row = 0; row < tile->rows; row += GROUP_ROWS)
-		multiply_group(variant, tile, row, column, pace);
+		multiply_group((struct variant){ vectors, paired }, tile, row, column, pace);
 }
 
 /* The depths that a group steps through. */
@@ -135,16 +135,12 @@ void gnn_tile_multiply(const struct gnn_tile *given)
 	for (size_t first = 0; first < tile.vectors; first += PANEL_VECTORS) {
 		int vectors = (int)GNN_MIN(PANEL_VECTORS, tile.vectors - first);
 
-		/* Unrolled, so that each count gets its own code. */
-		GNN_UNROLL
-		for (int count = 1; count <= PANEL_VECTORS; count++) {
-			if (vectors == count && HAS_PAIRS && tile.paired)
-				multiply_panel((struct variant){ count, true }, &tile,
-					       first * GNN_LANES, &pace);
-			else if (vectors == count)
-				multiply_panel((struct variant){ count, false }, &tile,
-					       first * GNN_LANES, &pace);
-		}
+		if (HAS_PAIRS && tile.paired)
+			GNN_SPECIALIZE(multiply_panel, vectors, PANEL_VECTORS, true, &tile,
+				       first * GNN_LANES, &pace);
+		else
+			GNN_SPECIALIZE(multiply_panel, vectors, PANEL_VECTORS, false, &tile,
+				       first * GNN_LANES, &pace);
 	}
 }
 
@@ -200,9 +196,7 @@ void gnn_tile_multiply_masked(const struct gnn_tile *given, const uint64_t *mask
 	for (size_t first = 0; first < tile.vectors; first += MASKED_VECTORS) {
 		int vectors = (int)GNN_MIN(MASKED_VECTORS, tile.vectors - first);
 
-		GNN_UNROLL
-		for (int count = 1; count <= MASKED_VECTORS; count++)
-			if (vectors == count)
-				multiply_strip(count, &tile, masks, first * GNN_LANES, &pace);
+		GNN_SPECIALIZE(multiply_strip, vectors, MASKED_VECTORS, &tile, masks,
+			       first * GNN_LANES, &pace);
 	}
 }

@@ -80,9 +80,9 @@ static inline bool gnn_worth_masking(const struct gnn_tile *tile, size_t nonzero
 	       tile->rows * tile->depth * tile->vectors / 2;
 }
 
-void gnn_tile_multiply(const struct gnn_tile *tile);
+void gnn_tile_multiply(const struct gnn_tile *given);
 
 /* Takes one block, and only the depths whose bits are set in each row's mask. */
-void gnn_tile_multiply_masked(const struct gnn_tile *tile, const uint64_t *masks);
+void gnn_tile_multiply_masked(const struct gnn_tile *given, const uint64_t *masks);
 
 #endif
