@@ -1,0 +1,39 @@
+/*
+ * The engine turns the sink's tables into a dataset's arrays, a step at a time. Every step works
+ * on spilled arrays, and frees the columns that it has used.
+ */
+#ifndef GNN_FORMATS_IMPORT_ENGINE_ENGINE_H
+#define GNN_FORMATS_IMPORT_ENGINE_ENGINE_H
+
+#include "formats/import/tables.h"
+
+struct gnn_engine {
+	const struct gnn_import_options *options;
+	const struct gnn_env *env;
+	struct gnn_sink *sink;
+	struct gnn_contents contents;
+	struct gnn_spill arrays[GNN_ARRAY_COUNT];
+	struct gnn_spill roles; /* a byte for each node of each split */
+	unsigned split_count;
+};
+
+/* The steps. After the first, each column of ids has its nodes as u32 values. */
+int gnn_engine_number_nodes(struct gnn_engine *engine, struct gnn_error *err);
+int gnn_engine_make_labels(struct gnn_engine *engine, struct gnn_error *err);
+int gnn_engine_make_splits(struct gnn_engine *engine, struct gnn_error *err);
+int gnn_engine_make_places(struct gnn_engine *engine, struct gnn_error *err); /* and times */
+int gnn_engine_make_features(struct gnn_engine *engine, struct gnn_error *err);
+int gnn_engine_make_edges(struct gnn_engine *engine, struct gnn_error *err);
+
+static inline void gnn_engine_declare(struct gnn_engine *engine, enum gnn_array array,
+				      enum gnn_type type, uint32_t width, uint64_t rows)
+{
+	engine->contents.arrays[array] = (struct gnn_shape){ type, width, rows };
+}
+
+static inline const char *gnn_plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+#endif

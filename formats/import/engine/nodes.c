@@ -1,0 +1,275 @@
+/* Decides whether ids are names or indices, and numbers the nodes when they are names. */
+#include "formats/import/engine/nodes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "formats/import/engine/rows.h"
+#include "lib/bulk/ids/numbering.h"
+#include "lib/memory.h"
+
+struct gnn_shown_id gnn_nodes_show(const struct gnn_engine *engine, uint32_t node)
+{
+	const struct gnn_spill *arrays = engine->arrays;
+	uint64_t offset = (uint64_t)node * sizeof(uint64_t);
+	struct gnn_shown_id id = { "" };
+	struct gnn_error ignored;
+	uint64_t span[2] = { 0 };
+	int64_t number = node;
+
+	if (arrays[GNN_ID_OFFSETS].bytes) {
+		gnn_spill_read(&arrays[GNN_ID_OFFSETS], offset, span, sizeof(span), &ignored);
+		gnn_spill_read(&arrays[GNN_ID_BYTES], span[0], id.text,
+			       GNN_MIN(span[1] - span[0], sizeof(id.text) - 1), &ignored);
+		return id;
+	}
+	if (arrays[GNN_ID_NUMBERS].bytes)
+		gnn_spill_read(&arrays[GNN_ID_NUMBERS], offset, &number, sizeof(number), &ignored);
+	snprintf(id.text, sizeof(id.text), "%" PRId64, number);
+	return id;
+}
+
+int gnn_nodes_refuse_repeat(const struct gnn_engine *engine, const struct gnn_sink_table *table,
+			    uint32_t node, uint64_t first_row, uint64_t second_row,
+			    struct gnn_error *err)
+{
+	return gnn_fail(err,
+			"%s: id '%s' already has a row, at %s; remove one, or see --id-column and --ids",
+			gnn_table_place(table, second_row).text, gnn_nodes_show(engine, node).text,
+			gnn_table_place(table, first_row).text);
+}
+
+static bool has_features(const struct gnn_sink_table *table)
+{
+	return gnn_table_has(table, GNN_FIELD_FEATURES) || gnn_table_has(table, GNN_FIELD_ENTRY_COLUMNS);
+}
+
+/* How good a claim a table with ids has to list the nodes. At 1 it only adds to what they have. */
+static int claim_of(const struct gnn_sink_table *table)
+{
+	if (table->info.names_nodes)
+		return 5;
+	if (table->input == GNN_INPUT_NODES)
+		return 4;
+	if (table->input == GNN_INPUT_GRAPH)
+		return 3;
+	return has_features(table) ? 2 : 1;
+}
+
+static int find_node_tables(struct gnn_census *census, struct gnn_error *err)
+{
+	GNN_EACH_TABLE (table, census->engine->sink) {
+		const struct gnn_sink_table *other = census->positional;
+
+		if (table->info.kind != GNN_TABLE_NODES || !table->rows)
+			continue;
+		if (gnn_table_has(table, GNN_FIELD_IDS)) {
+			if (!census->roster || claim_of(table) > claim_of(census->roster))
+				census->roster = table;
+		} else if (!other) {
+			census->positional = table;
+		} else if (other->rows != table->rows) {
+			return gnn_fail(err, "%s has %" PRIu64 " rows but %s has %" PRIu64
+					"; without ids, each needs a row for every node",
+					other->info.name, other->rows, table->info.name, table->rows);
+		}
+	}
+	return 0;
+}
+
+static int add_mentions(struct gnn_census *census, struct gnn_sink_table *table,
+			struct gnn_error *err)
+{
+	static const enum gnn_field fields[] = { GNN_FIELD_SOURCES, GNN_FIELD_TARGETS, GNN_FIELD_IDS };
+
+	for (size_t i = 0; i < GNN_COUNT(fields); i++) {
+		struct gnn_mention mention = { table, fields[i], &table->columns[fields[i]],
+					       .spellings = { census->engine->env } };
+
+		if (!gnn_table_has(table, fields[i]))
+			continue;
+		if (gnn_keys_survey(&mention.column->keys, &mention.whole, err) < 0 ||
+		    GNN_GROW(census->mentions, census->mention_count + 1, err) < 0)
+			return -1;
+		census->mentions[census->mention_count++] = mention;
+	}
+	return 0;
+}
+
+static int take_census(struct gnn_census *census, struct gnn_error *err)
+{
+	if (find_node_tables(census, err) < 0 ||
+	    (census->roster && add_mentions(census, census->roster, err) < 0))
+		return -1;
+	GNN_EACH_TABLE (table, census->engine->sink)
+		if (table != census->roster && add_mentions(census, table, err) < 0)
+			return -1;
+	return 0;
+}
+
+static bool ids_are_names(const struct gnn_census *census)
+{
+	const struct gnn_engine *engine = census->engine;
+	bool counted = engine->sink->declared_by != NULL;
+
+	if (census->roster && census->roster->info.names_nodes)
+		return true;
+	if (engine->options->ids != GNN_IDS_AUTO)
+		return engine->options->ids == GNN_IDS_NAME;
+	if (census->roster && !census->mentions[0].whole)
+		return true;
+	GNN_EACH_TABLE (table, engine->sink)
+		counted |= table->info.kind == GNN_TABLE_EDGES && table->info.indices;
+	return !counted && (!census->positional || (census->roster && claim_of(census->roster) > 1));
+}
+
+/* Beside a roster of names, an array's indices count its rows. */
+static bool counts_rows(const struct gnn_census *census, const struct gnn_sink_table *table)
+{
+	if (!census->roster || table == census->roster || !table->info.indices)
+		return false;
+	return census->roster->info.names_nodes || census->engine->options->ids != GNN_IDS_NAME ||
+	       table->info.kind != GNN_TABLE_EDGES;
+}
+
+static int check_row_counts(const struct gnn_census *census, struct gnn_error *err)
+{
+	const struct gnn_sink_table *positional = census->positional;
+	const struct gnn_sink_table *roster = census->roster;
+	const struct gnn_sink *sink = census->engine->sink;
+
+	if (positional && !roster)
+		return gnn_fail(err, "the rows of %s have no ids to join names by; list them with --nodes",
+				positional->info.name);
+	if (positional && positional->rows != roster->rows)
+		return gnn_fail(err, "%s has %" PRIu64 " rows, but %s names %" PRIu64 " nodes",
+				positional->info.name, positional->rows, roster->info.name, roster->rows);
+	if (roster && sink->declared_by && sink->declared_count != roster->rows &&
+	    census->engine->options->ids != GNN_IDS_NAME)
+		return gnn_fail(err, "%s has %" PRIu64 " nodes, but %s names %" PRIu64 "; see --id-column",
+				sink->declared_by, sink->declared_count, roster->info.name, roster->rows);
+	return 0;
+}
+
+static enum gnn_id_use use_of(const struct gnn_census *census, const struct gnn_sink_table *table)
+{
+	if (table == census->roster)
+		return GNN_IDS_LIST;
+	return table->info.kind == GNN_TABLE_SPLIT ? GNN_IDS_LOOK_UP : GNN_IDS_MENTION;
+}
+
+static int number_columns(struct gnn_census *census, struct gnn_id_column *columns,
+			  struct gnn_error *err)
+{
+	struct gnn_engine *engine = census->engine;
+	struct gnn_numbering numbering = { engine->env, columns, 0, engine->options->ids != GNN_IDS_NAME };
+
+	for (size_t i = 0; i < census->mention_count; i++) {
+		const struct gnn_mention *mention = &census->mentions[i];
+
+		if (counts_rows(census, mention->table)) {
+			if (gnn_indices_take(mention->table, mention->field, 0, census->roster->rows, err) < 0)
+				return -1;
+			continue;
+		}
+		numbering.by_value &= mention->whole;
+		columns[numbering.column_count++] = (struct gnn_id_column){
+			use_of(census, mention->table), &mention->column->keys, &mention->column->values
+		};
+	}
+	numbering.numbers = &engine->arrays[numbering.by_value ? GNN_ID_NUMBERS : GNN_ID_OFFSETS];
+	numbering.text = &engine->arrays[GNN_ID_BYTES];
+	if ((numbering.by_value && gnn_spellings_record(census, err) < 0) ||
+	    gnn_number_ids(&numbering, err) < 0)
+		return -1;
+	engine->contents.node_count = (uint32_t)numbering.count;
+	gnn_note(engine->env, "ids are names, compared %s", numbering.by_value ? "as whole numbers" : "as text");
+	return 0;
+}
+
+static int number_names(struct gnn_census *census, struct gnn_error *err)
+{
+	struct gnn_id_column *columns;
+	int status;
+
+	if (check_row_counts(census, err) < 0)
+		return -1;
+	census->listing = census->roster;
+	census->partial = census->roster && claim_of(census->roster) == 1;
+	census->listed_count = census->roster ? census->roster->rows : 0;
+	columns = gnn_alloc(census->mention_count, sizeof(*columns), err);
+	status = columns ? number_columns(census, columns, err) : -1;
+	gnn_free(columns);
+	return status;
+}
+
+static int refuse_repeats(const struct gnn_engine *engine, struct gnn_error *err)
+{
+	struct gnn_spill nothing = { engine->env };
+
+	GNN_EACH_TABLE (table, engine->sink)
+		if (table->info.kind == GNN_TABLE_NODES &&
+		    gnn_rows_arrange(engine, table, &nothing, 0, 0, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Ids that equal the node numbers are not stored. */
+static int declare_id_numbers(struct gnn_engine *engine, struct gnn_error *err)
+{
+	struct gnn_scanner ids = { &engine->arrays[GNN_ID_NUMBERS] };
+	uint32_t count = ids.spill->bytes ? engine->contents.node_count : 0;
+	uint32_t node = 0;
+	int status = 0;
+
+	for (int64_t id; node < count; node++) {
+		status = gnn_scan_into(&ids, &id, sizeof(id), err);
+		if (status < 0 || id != node)
+			break;
+	}
+	gnn_scanner_close(&ids);
+	if (node < count)
+		gnn_engine_declare(engine, GNN_ID_NUMBERS, GNN_I64, 1, count);
+	return status;
+}
+
+static int declare_ids(struct gnn_engine *engine, struct gnn_error *err)
+{
+	uint64_t count = engine->contents.node_count;
+	uint64_t bytes;
+
+	if (!engine->arrays[GNN_ID_OFFSETS].bytes)
+		return declare_id_numbers(engine, err);
+	if (gnn_spill_read(&engine->arrays[GNN_ID_OFFSETS], count * sizeof(bytes), &bytes,
+			   sizeof(bytes), err) < 0)
+		return -1;
+	gnn_engine_declare(engine, GNN_ID_OFFSETS, GNN_U64, 1, count + 1);
+	gnn_engine_declare(engine, GNN_ID_BYTES, GNN_U8, 1, bytes);
+	return 0;
+}
+
+static int number_nodes(struct gnn_census *census, struct gnn_error *err)
+{
+	struct gnn_engine *engine = census->engine;
+
+	if (take_census(census, err) < 0)
+		return -1;
+	if (!census->mention_count && !census->positional && !engine->sink->declared_count)
+		return gnn_fail(err, "%s holds no edges and no nodes", engine->options->inputs.words[0]);
+	if ((ids_are_names(census) ? number_names : gnn_indices_number)(census, err) < 0 ||
+	    refuse_repeats(engine, err) < 0 || gnn_spellings_review(census, err) < 0 ||
+	    gnn_dangling_settle(census, err) < 0)
+		return -1;
+	return declare_ids(engine, err);
+}
+
+int gnn_engine_number_nodes(struct gnn_engine *engine, struct gnn_error *err)
+{
+	struct gnn_census census = { engine };
+	int status = number_nodes(&census, err);
+
+	for (size_t i = 0; i < census.mention_count; i++)
+		gnn_spill_clear(&census.mentions[i].spellings);
+	gnn_free(census.mentions);
+	return status;
+}

@@ -1,0 +1,141 @@
+/* Reads every input into the sink, has the engine make the arrays, and hands them to the writer. */
+#include "formats/import/import.h"
+
+#include <stdio.h>
+
+#include "formats/import/engine/engine.h"
+#include "lib/memory.h"
+
+/* What the readers' and the engine's buffers come to, on one thread. */
+#define LEAST_MEMORY (16 * GNN_MIB)
+
+struct split_name {
+	char text[32];
+};
+
+static int read_input(const struct gnn_reading *reading, const char *path, enum gnn_input input,
+		      struct gnn_error *err)
+{
+	reading->sink->input = input;
+	return path ? gnn_read_path(reading, path, input, err) : 0;
+}
+
+/* The edges come last: they are the largest, and a mistake in another file should not wait. */
+static int read_inputs(const struct gnn_engine *engine, struct gnn_error *err)
+{
+	const struct gnn_import_options *options = engine->options;
+	const struct gnn_reading reading = { options, engine->env, engine->sink };
+
+	if (read_input(&reading, options->nodes, GNN_INPUT_NODES, err) < 0 ||
+	    read_input(&reading, options->labels, GNN_INPUT_LABELS, err) < 0 ||
+	    read_input(&reading, options->positions, GNN_INPUT_POSITIONS, err) < 0 ||
+	    read_input(&reading, options->features, GNN_INPUT_FEATURES, err) < 0)
+		return -1;
+	for (size_t i = 0; i < options->inputs.count; i++)
+		if (read_input(&reading, options->inputs.words[i], GNN_INPUT_GRAPH, err) < 0)
+			return -1;
+	GNN_EACH_TABLE (table, engine->sink)
+		if (gnn_table_settle(table, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int make_arrays(struct gnn_engine *engine, struct gnn_error *err)
+{
+	static const struct {
+		const char *task;
+		int (*run)(struct gnn_engine *, struct gnn_error *);
+	} steps[] = {
+		{ "numbering the nodes", gnn_engine_number_nodes },
+		{ "arranging the labels", gnn_engine_make_labels },
+		{ "arranging the splits", gnn_engine_make_splits },
+		{ "arranging the positions", gnn_engine_make_places },
+		{ "arranging the features", gnn_engine_make_features },
+		{ "sorting the edges", gnn_engine_make_edges },
+	};
+
+	for (size_t i = 0; i < GNN_COUNT(steps); i++) {
+		gnn_show_progress(engine->env, steps[i].task, "steps", i, GNN_COUNT(steps));
+		if (steps[i].run(engine, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_array(void *context, enum gnn_array array, uint64_t first, uint64_t count,
+		      void *out, struct gnn_error *err)
+{
+	const struct gnn_engine *engine = context;
+	const struct gnn_shape *shape = &engine->contents.arrays[array];
+	size_t row_bytes = shape->width * gnn_type_size(shape->type);
+
+	return gnn_spill_read(&engine->arrays[array], first * row_bytes, out, count * row_bytes, err);
+}
+
+static int read_roles(void *context, unsigned split, uint32_t first, uint32_t count, uint8_t *roles,
+		      struct gnn_error *err)
+{
+	const struct gnn_engine *engine = context;
+	uint64_t offset = (uint64_t)split * engine->contents.node_count + first;
+
+	return gnn_spill_read(&engine->roles, offset, roles, count, err);
+}
+
+static struct gnn_dataset *write_dataset(struct gnn_engine *engine,
+					 const struct gnn_writer_options *target,
+					 struct gnn_error *err)
+{
+	unsigned count = engine->split_count;
+	struct split_name *names = gnn_alloc(count, sizeof(*names), err);
+	const char **texts = gnn_alloc(count, sizeof(*texts), err);
+	struct gnn_dataset_source source = { &engine->contents, engine, read_array,
+					     count, texts, read_roles };
+	struct gnn_dataset *dataset = NULL;
+
+	if (names && texts) {
+		for (unsigned i = 0; i < count; i++) {
+			snprintf(names[i].text, sizeof(names[i].text), "given-%u", i);
+			texts[i] = count == 1 ? "given" : names[i].text;
+		}
+		dataset = gnn_dataset_write(&source, target, engine->env, err);
+	}
+	gnn_free(names);
+	gnn_free(texts);
+	return dataset;
+}
+
+static int check_request(const struct gnn_import_options *options,
+			 const struct gnn_writer_options *target, struct gnn_error *err)
+{
+	if (options->format && !gnn_reader_named(options->format, err))
+		return -1;
+	if (gnn_dataset_check_target(target, err) < 0)
+		return -1;
+	return gnn_memory_require(LEAST_MEMORY, "an import", err);
+}
+
+struct gnn_dataset *gnn_import(const struct gnn_import_options *options,
+			       const struct gnn_writer_options *target, const struct gnn_env *env,
+			       struct gnn_error *err)
+{
+	struct gnn_engine engine = { options, env, .roles = { env } };
+	struct gnn_dataset *dataset = NULL;
+	int status;
+
+	if (check_request(options, target, err) < 0)
+		return NULL;
+	for (int array = 0; array < GNN_ARRAY_COUNT; array++)
+		engine.arrays[array].env = env;
+	engine.sink = gnn_sink_new(env, err);
+	status = engine.sink ? read_inputs(&engine, err) : -1;
+	if (status == 0)
+		status = make_arrays(&engine, err);
+	gnn_sink_free(engine.sink);
+	if (status == 0)
+		dataset = write_dataset(&engine, target, err);
+	for (int array = 0; array < GNN_ARRAY_COUNT; array++)
+		gnn_spill_clear(&engine.arrays[array]);
+	gnn_spill_clear(&engine.roles);
+	gnn_schema_clear(&engine.contents.schema);
+	return dataset;
+}

@@ -1,0 +1,13 @@
+/* From the files that people have to a dataset, within the memory budget. */
+#ifndef GNN_FORMATS_IMPORT_IMPORT_H
+#define GNN_FORMATS_IMPORT_IMPORT_H
+
+#include "formats/import/options.h"
+#include "formats/store/writer.h"
+
+/* Returns the new dataset, open. What was assumed and counted goes to the env as notes. */
+struct gnn_dataset *gnn_import(const struct gnn_import_options *options,
+			       const struct gnn_writer_options *target, const struct gnn_env *env,
+			       struct gnn_error *err);
+
+#endif
