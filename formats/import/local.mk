@@ -1,0 +1,19 @@
+libformats_a_SOURCES += \
+	formats/import/import.c formats/import/import.h formats/import/options.h \
+	formats/import/intake.c formats/import/sink.c formats/import/sink.h \
+	formats/import/reader.h formats/import/readers.c formats/import/tables.h \
+	formats/import/engine/engine.h \
+	formats/import/engine/classes.c \
+	formats/import/engine/dangling.c \
+	formats/import/engine/edges.c \
+	formats/import/engine/features.c formats/import/engine/features.h \
+	formats/import/engine/indices.c \
+	formats/import/engine/labels.c formats/import/engine/labels.h \
+	formats/import/engine/nodes.c formats/import/engine/nodes.h \
+	formats/import/engine/rows.c formats/import/engine/rows.h \
+	formats/import/engine/spellings.c \
+	formats/import/engine/splits.c \
+	formats/import/engine/values.c
+
+bin_PROGRAMS += gnn-import
+gnn_import_SOURCES = tools/gnn-import.c
