@@ -61,7 +61,8 @@ static const struct cli_option column_options[] = {
 	{ "time-column", "COLUMN", cli_text, &options.time_column, "its time" },
 	{ "id-column", "COLUMN", cli_text, &options.id_column, "a node's id" },
 	{ "label-column", "COLUMN", cli_text, &options.label_column, "its label" },
-	{ "feature-columns", "COLUMNS", cli_text, &options.feature_columns, "its features: age,3-9" },
+	{ "feature-columns", "COLUMNS", cli_text, &options.feature_columns,
+	  "its features: age,3-9" },
 	{ "position-columns", "COLUMNS", cli_text, &options.position_columns, "its coordinates" },
 	{ "node-time-column", "COLUMN", cli_text, &options.node_time_column, "its time" },
 	{ 0 },
@@ -72,7 +73,8 @@ static const struct cli_option meaning_options[] = {
 	  "number, category, vector, indices, list, text or skip" },
 	{ "label-type", "class|multi|number", cli_choice, &label_type, "default: by the labels" },
 	{ "ids", "auto|index|name", cli_choice, &options.ids, "what ids are (auto)" },
-	{ "missing", "fail|zero|mean", cli_choice, &options.missing, "for a missing feature (fail)" },
+	{ "missing", "fail|zero|mean", cli_choice, &options.missing,
+	  "for a missing feature (fail)" },
 	{ "key", "ROLE=MEMBER", parse_pair, &keys, "what a member of an npz holds" },
 	{ "like", "MODEL|DATASET", cli_text, &like, "reuse its columns, vocabularies and classes" },
 	{ 0 },
@@ -89,7 +91,8 @@ static int parse_header(const struct cli_option *option, const char *text, struc
 static const struct cli_option detection_options[] = {
 	{ "format", "NAME", cli_text, &options.format, "the format of the inputs" },
 	{ "delimiter", "TEXT", cli_text, &options.delimiter, "what parts the fields of a line" },
-	{ "header", "yes|no", parse_header, &options.header, "whether the first line names columns" },
+	{ "header", "yes|no", parse_header, &options.header,
+	  "whether the first line names columns" },
 	{ 0 },
 };
 
@@ -102,18 +105,21 @@ static const struct cli_option storage_options[] = {
 static const struct cli_command command = {
 	.name = "gnn-import",
 	.usage = "-o DIR [OPTION]... INPUT...",
-	.summary = "Turn a graph into a dataset, and print its manifest. An INPUT is an edge list, an\n"
-		   "npz, npy, Matrix Market or METIS file, or a directory or archive in a known layout.",
+	.summary = "Turn a graph into a dataset, and print its manifest. An INPUT is an edge list, "
+		   "an\n"
+		   "npz, npy, Matrix Market or METIS file, or a directory or archive in a known "
+		   "layout.",
 	.example = "gnn-import -o cora --undirected --nodes cora.content cora.cites",
-	.groups = (const struct cli_group[]){
-		{ "Files", file_options },
-		{ "Edges", edge_options },
-		{ "Columns, by name or from 1", column_options },
-		{ "Meanings", meaning_options },
-		{ "Overriding detection", detection_options },
-		{ "Storage", storage_options },
-		{ 0 },
-	},
+	.groups =
+		(const struct cli_group[]){
+			{ "Files", file_options },
+			{ "Edges", edge_options },
+			{ "Columns, by name or from 1", column_options },
+			{ "Meanings", meaning_options },
+			{ "Overriding detection", detection_options },
+			{ "Storage", storage_options },
+			{ 0 },
+		},
 	.shared = CLI_SCRATCH | CLI_FORCE,
 	.min_operands = 1,
 	.max_operands = -1,
@@ -136,7 +142,8 @@ static int check_input(const char *path, bool *stdin_taken, struct gnn_error *er
 
 static int check_files(const struct cli *cli, struct gnn_error *err)
 {
-	const char *named[] = { options.nodes, options.features, options.labels, options.positions, like };
+	const char *named[] = { options.nodes, options.features, options.labels, options.positions,
+				like };
 	bool stdin_taken = false;
 
 	if (!target.directory || !*target.directory || strcmp(target.directory, "-") == 0)
@@ -152,7 +159,8 @@ static int check_files(const struct cli *cli, struct gnn_error *err)
 
 static void complete_options(const struct cli *cli)
 {
-	options.inputs = (struct gnn_words){ (const char **)cli->operands, (size_t)cli->operand_count };
+	options.inputs =
+		(struct gnn_words){ (const char **)cli->operands, (size_t)cli->operand_count };
 	options.column_types = (struct gnn_words){ column_types.words, column_types.count };
 	options.keys = (struct gnn_words){ keys.words, keys.count };
 	options.has_min_weight = cli_given("min-weight");
@@ -166,7 +174,8 @@ static int load_schema(const char *path, const struct gnn_env *env, struct gnn_s
 		       struct gnn_error *err)
 {
 	struct gnn_dataset *dataset = gnn_dataset_open(path, env, err);
-	int status = dataset ? gnn_schema_copy(schema, &gnn_dataset_contents(dataset)->schema, err) : -1;
+	int status =
+		dataset ? gnn_schema_copy(schema, &gnn_dataset_contents(dataset)->schema, err) : -1;
 
 	gnn_dataset_close(dataset);
 	return status < 0 ? gnn_fail_at(err, "--like") : 0;

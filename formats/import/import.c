@@ -34,7 +34,7 @@ static int read_inputs(const struct gnn_engine *engine, struct gnn_error *err)
 	for (size_t i = 0; i < options->inputs.count; i++)
 		if (read_input(&reading, options->inputs.words[i], GNN_INPUT_GRAPH, err) < 0)
 			return -1;
-	GNN_EACH_TABLE (table, engine->sink)
+	GNN_EACH_TABLE(table, engine->sink)
 		if (gnn_table_settle(table, err) < 0)
 			return -1;
 	return 0;
@@ -69,7 +69,8 @@ static int read_array(void *context, enum gnn_array array, uint64_t first, uint6
 	const struct gnn_shape *shape = &engine->contents.arrays[array];
 	size_t row_bytes = shape->width * gnn_type_size(shape->type);
 
-	return gnn_spill_read(&engine->arrays[array], first * row_bytes, out, count * row_bytes, err);
+	return gnn_spill_read(&engine->arrays[array], first * row_bytes, out, count * row_bytes,
+			      err);
 }
 
 static int read_roles(void *context, unsigned split, uint32_t first, uint32_t count, uint8_t *roles,
@@ -88,8 +89,8 @@ static struct gnn_dataset *write_dataset(struct gnn_engine *engine,
 	unsigned count = engine->split_count;
 	struct split_name *names = gnn_alloc(count, sizeof(*names), err);
 	const char **texts = gnn_alloc(count, sizeof(*texts), err);
-	struct gnn_dataset_source source = { &engine->contents, engine, read_array,
-					     count, texts, read_roles };
+	struct gnn_dataset_source source = { &engine->contents, engine, read_array, count, texts,
+					     read_roles };
 	struct gnn_dataset *dataset = NULL;
 
 	if (names && texts) {

@@ -77,7 +77,8 @@ static void load_wholes(const struct gnn_values *values, struct workspace *work)
 			int32_t value;
 
 			memcpy(&value, from + i * size, sizeof(value));
-			work->wholes[i] = values->type == GNN_I32 ? value : (int64_t)(uint32_t)value;
+			work->wholes[i] =
+				values->type == GNN_I32 ? value : (int64_t)(uint32_t)value;
 		}
 	} else {
 		gnn_to_floats(values->type, from, values->count, work->floats);
@@ -109,7 +110,9 @@ static bool is_plain(const struct gnn_values *values)
 /* In lanes, so that the compiler may use vectors. */
 static void find_plain_range(struct gnn_slice *slice)
 {
-	enum { LANES = 8 };
+	enum {
+		LANES = 8
+	};
 	const uint8_t *from = slice->values.data;
 	uint32_t lows[LANES];
 	uint32_t highs[LANES] = { 0 };
@@ -221,8 +224,8 @@ static int store_slice(void *context, uint64_t index, void *buffer, struct gnn_e
 	struct workspace *work = buffer;
 
 	if (slice->run.kind)
-		return gnn_spill_write(&column->keys.data, slice->run.offset, encode_keys(slice, work),
-				       slice->run.bytes, err);
+		return gnn_spill_write(&column->keys.data, slice->run.offset,
+				       encode_keys(slice, work), slice->run.bytes, err);
 	if (slice->field == GNN_FIELD_TIMES) {
 		load_reals(values, work);
 		return gnn_spill_write(&column->values, offset, work->reals, bytes, err);
@@ -246,8 +249,8 @@ static int measure_text(struct gnn_slice *slice, struct gnn_error *err)
 
 		if (length > GNN_MAX_ID_BYTES)
 			return gnn_fail(err, "%s: an id or label has %u bytes; the limit is %d",
-					gnn_table_place(slice->table, slice->first + count).text, length,
-					GNN_MAX_ID_BYTES);
+					gnn_table_place(slice->table, slice->first + count).text,
+					length, GNN_MAX_ID_BYTES);
 		if (slice->run.bytes + sizeof(uint16_t) + length > GNN_RUN_BYTES)
 			break;
 		slice->run.bytes += sizeof(uint16_t) + length;

@@ -115,8 +115,10 @@ int gnn_sink_offer_ids(struct gnn_sink_table *table, const char *column,
 		return -1;
 	offer = &table->offers[table->offer_count++];
 	offer->column = gnn_strdup(column, err);
-	for (size_t i = 0, start = 0; offer->column && i < sample->count; start = sample->ends[i++]) {
-		struct gnn_bytes id = { (const char *)sample->data + start, sample->ends[i] - start };
+	for (size_t i = 0, start = 0; offer->column && i < sample->count;
+	     start = sample->ends[i++]) {
+		struct gnn_bytes id = { (const char *)sample->data + start,
+					sample->ends[i] - start };
 
 		if (gnn_dictionary_add(&offer->sample, id, err) < 0)
 			return -1;
@@ -154,7 +156,8 @@ static int compare_counts(const struct gnn_sink_table *table, enum gnn_field a, 
 	uint64_t b_rows = table->columns[b].count / gnn_field_width(table, b);
 
 	if (table->columns[b].count % gnn_field_width(table, b))
-		return gnn_fail(err, "%s: the %s end within a row", table->info.name, gnn_field_name(b));
+		return gnn_fail(err, "%s: the %s end within a row", table->info.name,
+				gnn_field_name(b));
 	if (a_rows == b_rows)
 		return 0;
 	return gnn_fail(err, "%s: there are %" PRIu64 " %s but %" PRIu64 " %s", table->info.name,
@@ -183,7 +186,8 @@ int gnn_table_settle(struct gnn_sink_table *table, struct gnn_error *err)
 	return compare_counts(table, GNN_FIELD_SOURCES, GNN_FIELD_TARGETS, err);
 }
 
-int gnn_table_mark_lines(struct gnn_sink_table *table, const struct gnn_block *block, struct gnn_error *err)
+int gnn_table_mark_lines(struct gnn_sink_table *table, const struct gnn_block *block,
+			 struct gnn_error *err)
 {
 	struct gnn_emitter marks = { &table->marks, table->marks.bytes, 16 * GNN_KIB };
 	struct gnn_line_mark *last = &table->last_mark;
@@ -197,11 +201,13 @@ int gnn_table_mark_lines(struct gnn_sink_table *table, const struct gnn_block *b
 		return 0;
 
 	uint64_t first = table->columns[field].count / gnn_field_width(table, field);
-	size_t count = block->lines ? block->fields[field].count / gnn_field_width(table, field) : 1;
+	size_t count =
+		block->lines ? block->fields[field].count / gnn_field_width(table, field) : 1;
 
 	for (size_t i = 0; status == 0 && i < count; i++) {
-		struct gnn_line_mark mark = { first + i,
-					      block->first_line + (block->lines ? block->lines[i] : 0) };
+		struct gnn_line_mark mark = {
+			first + i, block->first_line + (block->lines ? block->lines[i] : 0)
+		};
 
 		if (last->line && mark.line - last->line == mark.record - last->record)
 			continue;
@@ -223,7 +229,8 @@ static uint64_t line_of(const struct gnn_sink_table *table, uint64_t record)
 		struct gnn_line_mark mark;
 		struct gnn_error ignored;
 
-		if (gnn_spill_read(&table->marks, middle * sizeof(mark), &mark, sizeof(mark), &ignored) < 0)
+		if (gnn_spill_read(&table->marks, middle * sizeof(mark), &mark, sizeof(mark),
+				   &ignored) < 0)
 			return 0;
 		if (mark.record > record) {
 			high = middle;
@@ -244,6 +251,7 @@ struct gnn_place gnn_table_place(const struct gnn_sink_table *table, uint64_t re
 		snprintf(place.text, sizeof(place.text), "%.350s:%" PRIu64, table->info.name, line);
 	else
 		snprintf(place.text, sizeof(place.text), "%.350s: %s %" PRIu64 " (from 0)",
-			 table->info.name, table->info.kind == GNN_TABLE_EDGES ? "edge" : "row", record);
+			 table->info.name, table->info.kind == GNN_TABLE_EDGES ? "edge" : "row",
+			 record);
 	return place;
 }

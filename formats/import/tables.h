@@ -79,7 +79,8 @@ static inline bool gnn_table_has(const struct gnn_sink_table *table, enum gnn_fi
 int gnn_table_settle(struct gnn_sink_table *table, struct gnn_error *err);
 
 /* Notes the lines of a block that is about to be appended. */
-int gnn_table_mark_lines(struct gnn_sink_table *table, const struct gnn_block *block, struct gnn_error *err);
+int gnn_table_mark_lines(struct gnn_sink_table *table, const struct gnn_block *block,
+			 struct gnn_error *err);
 
 /* "edges.txt:812", or "x.npy: row 811". */
 struct gnn_place {

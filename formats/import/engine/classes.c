@@ -36,7 +36,8 @@ static bool is_blank(struct gnn_bytes text)
 	static const char *const blanks[] = { "", "na", "n/a", "null", "none", "?" };
 
 	for (size_t i = 0; i < GNN_COUNT(blanks); i++)
-		if (text.size == strlen(blanks[i]) && strncasecmp(text.data, blanks[i], text.size) == 0)
+		if (text.size == strlen(blanks[i]) &&
+		    strncasecmp(text.data, blanks[i], text.size) == 0)
 			return true;
 	return false;
 }
@@ -61,7 +62,8 @@ static bool read_number(const struct gnn_key *key, double *number)
 	return !*text || (end == text + key->text.size && !strpbrk(text, "xXiI"));
 }
 
-static int survey_label(void *context, uint64_t row, const struct gnn_key *key, struct gnn_error *err)
+static int survey_label(void *context, uint64_t row, const struct gnn_key *key,
+			struct gnn_error *err)
 {
 	struct classes *classes = context;
 	double number = NAN;
@@ -78,7 +80,8 @@ static int survey_label(void *context, uint64_t row, const struct gnn_key *key, 
 	return 0;
 }
 
-static int emit_number(void *context, uint64_t row, const struct gnn_key *key, struct gnn_error *err)
+static int emit_number(void *context, uint64_t row, const struct gnn_key *key,
+		       struct gnn_error *err)
 {
 	struct gnn_labelling *job = ((struct classes *)context)->job;
 	char buffer[GNN_SPELLING_BYTES];
@@ -89,8 +92,10 @@ static int emit_number(void *context, uint64_t row, const struct gnn_key *key, s
 	if (!readable || isinf(label)) {
 		struct gnn_bytes text = gnn_key_spell(key, buffer);
 
-		return gnn_fail(err, "%s: the label '%.*s' is not a finite number; see --label-type",
-				gnn_table_place(job->table, row).text, (int)GNN_MIN(text.size, 100), text.data);
+		return gnn_fail(err,
+				"%s: the label '%.*s' is not a finite number; see --label-type",
+				gnn_table_place(job->table, row).text, (int)GNN_MIN(text.size, 100),
+				text.data);
 	}
 	if (isnan(label))
 		return gnn_emit_fill(&job->out, GNN_FILL_UNKNOWN, sizeof(label), err);
@@ -99,7 +104,8 @@ static int emit_number(void *context, uint64_t row, const struct gnn_key *key, s
 }
 
 /* Empty for a node with no label. */
-static struct gnn_bytes name_of(const struct classes *classes, const struct gnn_key *key, char *buffer)
+static struct gnn_bytes name_of(const struct classes *classes, const struct gnn_key *key,
+				char *buffer)
 {
 	struct gnn_key plain = { GNN_KEY_WHOLE };
 	double number = NAN;
@@ -140,14 +146,17 @@ static int each_name(struct classes *classes, uint64_t row, struct gnn_bytes lab
 	return 0;
 }
 
-static int add_name(struct classes *classes, uint64_t row, struct gnn_bytes name, struct gnn_error *err)
+static int add_name(struct classes *classes, uint64_t row, struct gnn_bytes name,
+		    struct gnn_error *err)
 {
 	if (memchr(name.data, 0, name.size))
-		return gnn_fail(err, "%s: the label holds a NUL byte", gnn_table_place(classes->job->table, row).text);
+		return gnn_fail(err, "%s: the label holds a NUL byte",
+				gnn_table_place(classes->job->table, row).text);
 	return gnn_dictionary_add(&classes->names, name, err) < 0 ? -1 : 0;
 }
 
-static int collect_label(void *context, uint64_t row, const struct gnn_key *key, struct gnn_error *err)
+static int collect_label(void *context, uint64_t row, const struct gnn_key *key,
+			 struct gnn_error *err)
 {
 	char buffer[GNN_SPELLING_BYTES];
 
@@ -169,7 +178,8 @@ static int compare_texts(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int collect_names(struct classes *classes, const struct gnn_keys *keys, struct gnn_error *err)
+static int collect_names(struct classes *classes, const struct gnn_keys *keys,
+			 struct gnn_error *err)
 {
 	struct gnn_schema *schema = classes->job->schema;
 	bool numbers = true;
@@ -195,15 +205,17 @@ static int collect_names(struct classes *classes, const struct gnn_keys *keys, s
 	return 0;
 }
 
-static int learn_names(struct classes *classes, const struct gnn_schema *from, struct gnn_error *err)
+static int learn_names(struct classes *classes, const struct gnn_schema *from,
+		       struct gnn_error *err)
 {
-	for (uint32_t class = 0; class < from->label_width; class++) {
+	for (uint32_t class = 0; class < from->label_width; class ++) {
 		struct gnn_key number = { GNN_KEY_WHOLE, class };
 		char buffer[GNN_SPELLING_BYTES];
 		struct gnn_bytes name = gnn_key_spell(&number, buffer);
 
 		if (from->label_names)
-			name = (struct gnn_bytes){ from->label_names[class], strlen(from->label_names[class]) };
+			name = (struct gnn_bytes){ from->label_names[class],
+						   strlen(from->label_names[class]) };
 		if (gnn_dictionary_add(&classes->names, name, err) < 0)
 			return -1;
 	}
@@ -219,15 +231,18 @@ static int64_t find_class(struct classes *classes, uint64_t row, struct gnn_byte
 	int64_t class = -1;
 
 	if (classes->by_index) {
-		if (!gnn_whole_parse(name.data, name.size, &class) || class < 0 || class >= own->label_width) {
-			gnn_error_set(err, "%s: the label %.*s is none of the %u classes that are named",
-					gnn_table_place(classes->job->table, row).text, (int)name.size, name.data,
-					own->label_width);
+		if (!gnn_whole_parse(name.data, name.size, &class) || class < 0 ||
+		    class >= own->label_width) {
+			gnn_error_set(err,
+				      "%s: the label %.*s is none of the %u classes that are named",
+				      gnn_table_place(classes->job->table, row).text,
+				      (int)name.size, name.data, own->label_width);
 			return -2;
 		}
 		if (!classes->job->like)
 			return class;
-		name = (struct gnn_bytes){ own->label_names[class], strlen(own->label_names[class]) };
+		name = (struct gnn_bytes){ own->label_names[class],
+					   strlen(own->label_names[class]) };
 	}
 	class = gnn_dictionary_find(&classes->names, name);
 	if (class < 0 && !classes->unknown_count++)
@@ -235,7 +250,8 @@ static int64_t find_class(struct classes *classes, uint64_t row, struct gnn_byte
 	return class;
 }
 
-static int set_flag(struct classes *classes, uint64_t row, struct gnn_bytes name, struct gnn_error *err)
+static int set_flag(struct classes *classes, uint64_t row, struct gnn_bytes name,
+		    struct gnn_error *err)
 {
 	int64_t class = find_class(classes, row, name, err);
 
@@ -279,13 +295,17 @@ static void advise(const struct classes *classes)
 	bool guessed = !job->like && !engine->options->label_type && !classes->by_index;
 
 	if (classes->unknown_count)
-		gnn_warn(engine->env, "%s: left out %" PRIu64 " label%s of classes that --like lacks, from here on",
-			 gnn_table_place(job->table, classes->first_unknown).text, classes->unknown_count,
-			 gnn_plural(classes->unknown_count));
+		gnn_warn(engine->env,
+			 "%s: left out %" PRIu64
+			 " label%s of classes that --like lacks, from here on",
+			 gnn_table_place(job->table, classes->first_unknown).text,
+			 classes->unknown_count, gnn_plural(classes->unknown_count));
 	if (guessed && job->labelled >= FEW_LABELS && job->schema->label_width > job->labelled / 2)
-		gnn_warn(engine->env, "%s: the labels are mostly distinct (%u classes in %" PRIu64 " rows); %s",
+		gnn_warn(engine->env,
+			 "%s: the labels are mostly distinct (%u classes in %" PRIu64 " rows); %s",
 			 job->table->info.name, job->schema->label_width, job->labelled,
-			 classes->numeric ? "for amounts, give --label-type number" : "see --label-column");
+			 classes->numeric ? "for amounts, give --label-type number"
+					  : "see --label-column");
 }
 
 /* The classes of --like settle what this file alone may leave open. */
@@ -294,7 +314,8 @@ static void follow_like(struct classes *classes)
 	struct gnn_dictionary *names = &classes->names;
 	double number;
 
-	classes->signs = classes->positive = gnn_dictionary_find(names, (struct gnn_bytes){ "-1", 2 }) >= 0;
+	classes->signs = classes->positive =
+		gnn_dictionary_find(names, (struct gnn_bytes){ "-1", 2 }) >= 0;
 	for (uint32_t code = 0; code < names->count && !classes->by_index; code++) {
 		struct gnn_key name = { GNN_KEY_TEXT, .text = gnn_dictionary_word(names, code) };
 
@@ -319,7 +340,8 @@ static int make_classes(struct classes *classes, const struct gnn_keys *keys, st
 		return -1;
 	if (job->like)
 		follow_like(classes);
-	if (gnn_keys_each(keys, job->schema->label_type == GNN_LABELS_CLASS ? emit_class : emit_list,
+	if (gnn_keys_each(keys,
+			  job->schema->label_type == GNN_LABELS_CLASS ? emit_class : emit_list,
 			  classes, err) < 0)
 		return -1;
 	advise(classes);
@@ -336,7 +358,8 @@ int gnn_labels_from_keys(struct gnn_labelling *job, struct gnn_error *err)
 	if (gnn_keys_each(keys, survey_label, &classes, err) < 0)
 		return -1;
 	if (schema->label_type == GNN_LABELS_NONE)
-		schema->label_type = classes.numeric && !classes.whole ? GNN_LABELS_NUMBER : GNN_LABELS_CLASS;
+		schema->label_type =
+			classes.numeric && !classes.whole ? GNN_LABELS_NUMBER : GNN_LABELS_CLASS;
 	if (schema->label_type == GNN_LABELS_NUMBER) {
 		schema->label_width = 1;
 		return gnn_keys_each(keys, emit_number, &classes, err);

@@ -29,7 +29,8 @@ static int tally_mention(const struct gnn_census *census, const struct gnn_menti
 			break;
 		if (node < census->listed_count)
 			continue;
-		if (!tally->dangling++ || (tally->table == mention->table && record < tally->record)) {
+		if (!tally->dangling++ ||
+		    (tally->table == mention->table && record < tally->record)) {
 			tally->table = mention->table;
 			tally->record = record;
 			tally->node = node;
@@ -40,8 +41,8 @@ static int tally_mention(const struct gnn_census *census, const struct gnn_menti
 }
 
 /* The table's column that holds the most ids of nodes in a range, if any. */
-static const char *matching_column(const struct gnn_engine *engine, const struct gnn_sink_table *table,
-				   uint64_t first, uint64_t end)
+static const char *matching_column(const struct gnn_engine *engine,
+				   const struct gnn_sink_table *table, uint64_t first, uint64_t end)
 {
 	const char *best = NULL;
 	uint64_t best_count = 0;
@@ -53,8 +54,9 @@ static const char *matching_column(const struct gnn_engine *engine, const struct
 		for (uint64_t node = first; node < end; node++) {
 			struct gnn_shown_id id = gnn_nodes_show(engine, (uint32_t)node);
 
-			count += gnn_dictionary_find(&table->offers[i].sample,
-						     (struct gnn_bytes){ id.text, strlen(id.text) }) >= 0;
+			count += gnn_dictionary_find(
+					 &table->offers[i].sample,
+					 (struct gnn_bytes){ id.text, strlen(id.text) }) >= 0;
 		}
 		if (count > best_count) {
 			best = table->offers[i].column;
@@ -72,18 +74,22 @@ static int refuse_mismatch(const struct gnn_census *census, const struct tally *
 	const struct gnn_sink_table *table = tally->table;
 	bool edges = table->info.kind == GNN_TABLE_EDGES;
 	const char *own = matching_column(engine, table, 0, census->listed_count);
-	const char *other = matching_column(engine, listing, census->listed_count, engine->contents.node_count);
+	const char *other =
+		matching_column(engine, listing, census->listed_count, engine->contents.node_count);
 	char remedy[400] = "see --id-column and --ids, or give --dangling keep or drop";
 
 	if (other)
-		snprintf(remedy, sizeof(remedy), "its column %.100s matches, so try --id-column %.100s",
-			 other, other);
+		snprintf(remedy, sizeof(remedy),
+			 "its column %.100s matches, so try --id-column %.100s", other, other);
 	else if (own)
 		snprintf(remedy, sizeof(remedy), "column %.100s matches, so see %s", own,
 			 edges ? "--source-column and --target-column" : "--id-column");
-	return gnn_fail(err, "%s: id '%s' has no row in %s, nor have most ids (%" PRIu64 " of %" PRIu64 "); %s",
-			gnn_table_place(table, tally->record).text, gnn_nodes_show(engine, tally->node).text,
-			listing->info.name, tally->dangling, tally->mentions, remedy);
+	return gnn_fail(err,
+			"%s: id '%s' has no row in %s, nor have most ids (%" PRIu64 " of %" PRIu64
+			"); %s",
+			gnn_table_place(table, tally->record).text,
+			gnn_nodes_show(engine, tally->node).text, listing->info.name,
+			tally->dangling, tally->mentions, remedy);
 }
 
 static bool is_mismatch(const struct gnn_census *census, const struct tally *tally)
@@ -95,8 +101,8 @@ static bool is_mismatch(const struct gnn_census *census, const struct tally *tal
 	return tally->dangling > tally->mentions / 2;
 }
 
-static int tally_kind(const struct gnn_census *census, enum gnn_table_kind kind, struct tally *tally,
-		      struct gnn_error *err)
+static int tally_kind(const struct gnn_census *census, enum gnn_table_kind kind,
+		      struct tally *tally, struct gnn_error *err)
 {
 	for (size_t i = 0; i < census->mention_count; i++) {
 		const struct gnn_mention *mention = &census->mentions[i];
@@ -118,15 +124,19 @@ static int apply_rule(const struct gnn_census *census, const struct tally *first
 	const char *listing = census->listing->info.name;
 
 	if (engine->options->dangling == GNN_DANGLING_FAIL)
-		return gnn_fail(err, "%s: id '%s' has no row in %s; add one, or give --dangling keep or drop",
-				place.text, id.text, listing);
+		return gnn_fail(
+			err,
+			"%s: id '%s' has no row in %s; add one, or give --dangling keep or drop",
+			place.text, id.text, listing);
 	if (engine->options->dangling == GNN_DANGLING_DROP) {
-		gnn_note(engine->env, "dropped %" PRIu64 " dangling id%s with no row in %s, such as '%s' at %s",
+		gnn_note(engine->env,
+			 "dropped %" PRIu64 " dangling id%s with no row in %s, such as '%s' at %s",
 			 count, gnn_plural(count), listing, id.text, place.text);
 		engine->contents.node_count = (uint32_t)census->listed_count;
 	} else if (!census->partial) {
 		gnn_warn(engine->env,
-			 "kept %" PRIu64 " dangling id%s with no row in %s, such as '%s' at %s, with zero "
+			 "kept %" PRIu64
+			 " dangling id%s with no row in %s, such as '%s' at %s, with zero "
 			 "features and no label; see --dangling",
 			 count, gnn_plural(count), listing, id.text, place.text);
 	}
@@ -135,7 +145,8 @@ static int apply_rule(const struct gnn_census *census, const struct tally *first
 
 int gnn_dangling_settle(struct gnn_census *census, struct gnn_error *err)
 {
-	static const enum gnn_table_kind kinds[] = { GNN_TABLE_EDGES, GNN_TABLE_ENTRIES, GNN_TABLE_NODES };
+	static const enum gnn_table_kind kinds[] = { GNN_TABLE_EDGES, GNN_TABLE_ENTRIES,
+						     GNN_TABLE_NODES };
 	struct tally first = { 0 };
 
 	if (!census->listing || census->engine->contents.node_count == census->listed_count)

@@ -31,13 +31,18 @@ static int load_cargo(struct gnn_sink_table *table, const struct gnn_sink_table 
 	struct gnn_sink_column *column = &table->columns[field];
 
 	if (cargo_bytes(table, cargo) != cargo_bytes(first, cargo))
-		return gnn_fail(err, "%s and %s differ in their %s; the parts of a graph need the same columns",
-				first->info.name, table->info.name, gnn_field_name(field));
+		return gnn_fail(
+			err,
+			"%s and %s differ in their %s; the parts of a graph need the same columns",
+			first->info.name, table->info.name, gnn_field_name(field));
 	if (gnn_rows_make_major(table, field, err) < 0)
 		return -1;
 	if (column->not_finite)
-		return gnn_fail(err, "%s: one of the %s is missing, infinite or too large for 32 bits",
-				gnn_table_place(table, column->first_not_finite / gnn_field_width(table, field)).text,
+		return gnn_fail(err,
+				"%s: one of the %s is missing, infinite or too large for 32 bits",
+				gnn_table_place(table, column->first_not_finite /
+							       gnn_field_width(table, field))
+					.text,
 				gnn_field_name(field));
 	list->cargo[cargo] = column->count ? &column->values : NULL;
 	return 0;
@@ -50,7 +55,7 @@ static int list_edges(const struct gnn_engine *engine, struct gnn_pairs *lists,
 	const struct gnn_import_options *options = engine->options;
 	const struct gnn_sink_table *first = NULL;
 
-	GNN_EACH_TABLE (table, engine->sink) {
+	GNN_EACH_TABLE(table, engine->sink) {
 		struct gnn_spill *sources = &table->columns[GNN_FIELD_SOURCES].values;
 		struct gnn_spill *targets = &table->columns[GNN_FIELD_TARGETS].values;
 		struct gnn_pairs *list = &lists[input->list_count];
@@ -69,7 +74,8 @@ static int list_edges(const struct gnn_engine *engine, struct gnn_pairs *lists,
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
 		input->cargo_bytes[cargo] = cargo_bytes(first, cargo);
 	if (first && options->has_min_weight && !input->cargo_bytes[GNN_CARGO_WEIGHT])
-		return gnn_fail(err, "--min-weight: %s has no weights; see --weight-column", first->info.name);
+		return gnn_fail(err, "--min-weight: %s has no weights; see --weight-column",
+				first->info.name);
 	return 0;
 }
 
@@ -95,15 +101,18 @@ static void report(const struct gnn_engine *engine, const struct gnn_csr_counts 
 	gnn_note(engine->env, "%" PRIu32 " nodes; edges: %" PRIu64 " read%s, %" PRIu64 " stored%s",
 		 engine->contents.node_count, counts->given, steps, counts->stored, loops);
 	if (counts->unequal_mirrors)
-		gnn_warn(engine->env, "%" PRIu64 " pairs of nodes had another weight in each direction; "
-			 "both directions have the larger", counts->unequal_mirrors / 2);
+		gnn_warn(engine->env,
+			 "%" PRIu64 " pairs of nodes had another weight in each direction; "
+			 "both directions have the larger",
+			 counts->unequal_mirrors / 2);
 }
 
 /* Sets a bit for each node of a window that has no in-neighbour. */
 static int mark_unreached(const struct gnn_engine *engine, uint64_t first, uint64_t count,
 			  uint8_t *bits, struct gnn_error *err)
 {
-	struct gnn_scanner offsets = { &engine->arrays[GNN_EDGE_OFFSETS], first * sizeof(uint64_t) };
+	struct gnn_scanner offsets = { &engine->arrays[GNN_EDGE_OFFSETS],
+				       first * sizeof(uint64_t) };
 	uint64_t start = 0;
 	int status = gnn_scan_into(&offsets, &start, sizeof(start), err);
 
@@ -155,14 +164,18 @@ static int warn_of_unreached(const struct gnn_engine *engine, struct gnn_error *
 	}
 	gnn_free(bits);
 	if (status == 0 && found * 10 > nodes)
-		gnn_warn(engine->env, "%" PRIu64 " of %" PRIu64 " nodes have edges but no in-neighbour, so a "
-			 "model shows them nobody; if edges count both ways, give --undirected", found, nodes);
+		gnn_warn(engine->env,
+			 "%" PRIu64 " of %" PRIu64 " nodes have edges but no in-neighbour, so a "
+			 "model shows them nobody; if edges count both ways, give --undirected",
+			 found, nodes);
 	return status;
 }
 
-static int build(struct gnn_engine *engine, const struct gnn_csr_input *input, struct gnn_error *err)
+static int build(struct gnn_engine *engine, const struct gnn_csr_input *input,
+		 struct gnn_error *err)
 {
-	struct gnn_csr_output output = { &engine->arrays[GNN_EDGE_OFFSETS], &engine->arrays[GNN_EDGE_SOURCES] };
+	struct gnn_csr_output output = { &engine->arrays[GNN_EDGE_OFFSETS],
+					 &engine->arrays[GNN_EDGE_SOURCES] };
 	const struct gnn_csr_counts *counts = &output.counts;
 	uint64_t nodes = engine->contents.node_count;
 
@@ -171,14 +184,16 @@ static int build(struct gnn_engine *engine, const struct gnn_csr_input *input, s
 	if (gnn_csr_build(input, &output, err) < 0)
 		return -1;
 	if (counts->overflows)
-		return gnn_fail(err, "the weights of a repeated edge add up to more than 32 bits hold; scale them");
+		return gnn_fail(err, "the weights of a repeated edge add up to more than 32 bits "
+				     "hold; scale them");
 	engine->contents.edge_count = counts->stored;
 	gnn_engine_declare(engine, GNN_EDGE_OFFSETS, GNN_U64, 1, nodes + 1);
 	gnn_engine_declare(engine, GNN_EDGE_SOURCES, GNN_U32, 1, counts->stored);
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
 		if (input->cargo_bytes[cargo])
 			gnn_engine_declare(engine, cargoes[cargo].array, cargoes[cargo].type,
-					   (uint32_t)(input->cargo_bytes[cargo] / gnn_type_size(cargoes[cargo].type)),
+					   (uint32_t)(input->cargo_bytes[cargo] /
+						      gnn_type_size(cargoes[cargo].type)),
 					   counts->stored);
 	report(engine, counts);
 	if (engine->options->undirected || (nodes - counts->filled_rows) * 10 <= nodes)

@@ -29,7 +29,8 @@ static enum gnn_type stored_type(const struct gnn_engine *engine)
 static double sparse_gain(const struct gnn_engine *engine, uint64_t rows, uint64_t nonzeros)
 {
 	double size = (double)gnn_type_size(stored_type(engine));
-	double sparse = (double)nonzeros * (size + sizeof(uint32_t)) + (double)rows * sizeof(uint64_t);
+	double sparse =
+		(double)nonzeros * (size + sizeof(uint32_t)) + (double)rows * sizeof(uint64_t);
 
 	return (double)rows * engine->contents.schema.feature_width * size / sparse;
 }
@@ -45,8 +46,8 @@ static int adopt_schema(struct gnn_engine *engine, struct gnn_sink_table *table,
 	struct gnn_schema copy;
 
 	if (like && like->feature_width != width)
-		return gnn_fail(err, "%s has %u features, but --like has %u", table->info.name, width,
-				like->feature_width);
+		return gnn_fail(err, "%s has %u features, but --like has %u", table->info.name,
+				width, like->feature_width);
 	if (gnn_schema_copy(&copy, &columns, err) < 0)
 		return -1;
 	schema->feature_width = width;
@@ -59,7 +60,8 @@ static int finish(struct gnn_engine *engine, bool sparse, struct gnn_error *err)
 {
 	uint32_t width = engine->contents.schema.feature_width;
 	uint64_t nodes = engine->contents.node_count;
-	struct gnn_feature_values features = { &engine->arrays[GNN_FEATURES], NULL, nodes * width, width };
+	struct gnn_feature_values features = { &engine->arrays[GNN_FEATURES], NULL, nodes * width,
+					       width };
 	enum gnn_type type = stored_type(engine);
 
 	if (sparse) {
@@ -78,7 +80,8 @@ static int finish(struct gnn_engine *engine, bool sparse, struct gnn_error *err)
 }
 
 static int compress_row(const float *row, uint32_t width, struct gnn_emitter *offsets,
-			struct gnn_emitter *columns, struct gnn_emitter *values, struct gnn_error *err)
+			struct gnn_emitter *columns, struct gnn_emitter *values,
+			struct gnn_error *err)
 {
 	uint64_t end;
 
@@ -132,12 +135,14 @@ static int make_dense(struct gnn_engine *engine, struct gnn_error *err)
 	uint64_t end = 0;
 	int status = 0;
 
-	for (uint32_t left = engine->contents.node_count; status == 0 && left; left--, start = end) {
+	for (uint32_t left = engine->contents.node_count; status == 0 && left;
+	     left--, start = end) {
 		float *row = gnn_emit_room(&rows, row_bytes, err);
 
 		status = row ? gnn_scan_into(&ends, &end, sizeof(end), err) : -1;
 		if (status == 0)
-			status = expand_row(memset(row, 0, row_bytes), end - start, &columns, &values, err);
+			status = expand_row(memset(row, 0, row_bytes), end - start, &columns,
+					    &values, err);
 	}
 	gnn_scanner_close(&ends);
 	gnn_scanner_close(&columns);
@@ -189,7 +194,8 @@ static int nodes_from_lengths(struct gnn_sink_table *table, struct gnn_error *er
 	uint64_t left = columns[GNN_FIELD_ENTRY_COLUMNS].count;
 	int status = gnn_indices_take(table, GNN_FIELD_ROW_LENGTHS, 0, UINT32_MAX, err);
 
-	for (uint32_t row = 0; status == 0 && left && row < columns[GNN_FIELD_ROW_LENGTHS].count; row++) {
+	for (uint32_t row = 0; status == 0 && left && row < columns[GNN_FIELD_ROW_LENGTHS].count;
+	     row++) {
 		uint32_t node = row;
 
 		if (nodes.spill->bytes)
@@ -198,7 +204,8 @@ static int nodes_from_lengths(struct gnn_sink_table *table, struct gnn_error *er
 			status = repeat_node(node, &lengths, &out, &left, err);
 	}
 	if (status == 0 && left)
-		status = gnn_fail(err, "%s: %" PRIu64 " entries are in no row", table->info.name, left);
+		status = gnn_fail(err, "%s: %" PRIu64 " entries are in no row", table->info.name,
+				  left);
 	gnn_scanner_close(&lengths);
 	gnn_scanner_close(&nodes);
 	return gnn_emitter_close(&out, status, err);
@@ -226,24 +233,28 @@ static int nodes_from_rows(struct gnn_sink_table *table, struct gnn_error *err)
 }
 
 /* Gives each entry its node and its column. */
-static int place_entries(struct gnn_engine *engine, struct gnn_sink_table *table, struct gnn_error *err)
+static int place_entries(struct gnn_engine *engine, struct gnn_sink_table *table,
+			 struct gnn_error *err)
 {
 	const struct gnn_sink_column *columns = &table->columns[GNN_FIELD_ENTRY_COLUMNS];
 	const struct gnn_schema *like = engine->options->like;
 	uint32_t width = !columns->width && like ? like->feature_width : columns->width;
 
-	if (gnn_indices_take(table, GNN_FIELD_ENTRY_COLUMNS, 0, width ? width : MOST_FEATURES, err) < 0 ||
+	if (gnn_indices_take(table, GNN_FIELD_ENTRY_COLUMNS, 0, width ? width : MOST_FEATURES,
+			     err) < 0 ||
 	    adopt_schema(engine, table, width ? width : (uint32_t)columns->keys.max + 1, err) < 0)
 		return -1;
 	if (table->info.kind == GNN_TABLE_ENTRIES) {
-		gnn_spill_move(&table->columns[GNN_FIELD_ENTRY_ROWS].values, &table->columns[GNN_FIELD_IDS].values);
+		gnn_spill_move(&table->columns[GNN_FIELD_ENTRY_ROWS].values,
+			       &table->columns[GNN_FIELD_IDS].values);
 		return 0;
 	}
 	return gnn_table_has(table, GNN_FIELD_ENTRY_ROWS) ? nodes_from_rows(table, err)
 							  : nodes_from_lengths(table, err);
 }
 
-static int from_entries(struct gnn_engine *engine, struct gnn_sink_table *table, struct gnn_error *err)
+static int from_entries(struct gnn_engine *engine, struct gnn_sink_table *table,
+			struct gnn_error *err)
 {
 	struct gnn_sink_column *values = &table->columns[GNN_FIELD_ENTRY_VALUES];
 	struct gnn_pairs entries = { &table->columns[GNN_FIELD_ENTRY_ROWS].values,
@@ -251,7 +262,8 @@ static int from_entries(struct gnn_engine *engine, struct gnn_sink_table *table,
 				     { values->count ? &values->values : NULL } };
 	struct gnn_csr_input input = { &entries, 1, engine->contents.node_count,
 				       .cargo_bytes = { sizeof(float) }, .drop_zeros = true };
-	struct gnn_csr_output output = { &engine->arrays[GNN_SPARSE_OFFSETS], &engine->arrays[GNN_SPARSE_COLUMNS],
+	struct gnn_csr_output output = { &engine->arrays[GNN_SPARSE_OFFSETS],
+					 &engine->arrays[GNN_SPARSE_COLUMNS],
 					 { &engine->arrays[GNN_SPARSE_VALUES] } };
 	struct gnn_feature_values features = { &values->values, entries.columns, values->count };
 
@@ -262,7 +274,8 @@ static int from_entries(struct gnn_engine *engine, struct gnn_sink_table *table,
 	    gnn_csr_build(&input, &output, err) < 0)
 		return -1;
 	if (output.counts.overflows)
-		return gnn_fail(err, "%s: repeated entries add up to more than 32 bits hold", table->info.name);
+		return gnn_fail(err, "%s: repeated entries add up to more than 32 bits hold",
+				table->info.name);
 	if (output.counts.duplicates)
 		gnn_note(engine->env, "%s: added up %" PRIu64 " repeated entries", table->info.name,
 			 output.counts.duplicates);
@@ -279,8 +292,10 @@ int gnn_engine_make_features(struct gnn_engine *engine, struct gnn_error *err)
 	if (gnn_rows_choose(engine, GNN_FIELD_FEATURES, &table, err) < 0)
 		return -1;
 	if (!table && like && like->feature_width)
-		return gnn_fail(err, "the input has no features, but --like has %u; see --nodes and --features",
-				like->feature_width);
+		return gnn_fail(
+			err,
+			"the input has no features, but --like has %u; see --nodes and --features",
+			like->feature_width);
 	if (!table)
 		return 0;
 	return gnn_table_has(table, GNN_FIELD_FEATURES) ? from_rows(engine, table, err)

@@ -20,11 +20,13 @@ static bool is_within(const struct bounds *bounds, int64_t value)
 	return value >= bounds->base && (uint64_t)(value - bounds->base) < bounds->limit;
 }
 
-static int check_key(void *context, uint64_t index, const struct gnn_key *key, struct gnn_error *err)
+static int check_key(void *context, uint64_t index, const struct gnn_key *key,
+		     struct gnn_error *err)
 {
 	const struct bounds *bounds = context;
 	const struct gnn_sink_table *table = bounds->table;
-	bool of_entry = bounds->field >= GNN_FIELD_ENTRY_ROWS && table->info.kind == GNN_TABLE_NODES;
+	bool of_entry =
+		bounds->field >= GNN_FIELD_ENTRY_ROWS && table->info.kind == GNN_TABLE_NODES;
 	char buffer[GNN_SPELLING_BYTES];
 	struct gnn_bytes text;
 	int64_t value;
@@ -32,12 +34,13 @@ static int check_key(void *context, uint64_t index, const struct gnn_key *key, s
 	if (gnn_key_is_whole(key, &value) && is_within(bounds, value))
 		return 0;
 	text = gnn_key_spell(key, buffer);
-	gnn_error_set(err, "'%.*s' among the %s is not an index from %" PRId64 " to %" PRId64 "%s",
-		      (int)GNN_MIN(text.size, 100), text.data, gnn_field_name(bounds->field), bounds->base,
-		      bounds->base + (int64_t)bounds->limit - 1,
-		      table->info.indices || bounds->field >= GNN_FIELD_ENTRY_ROWS
-			      ? ""
-			      : "; if ids are names, list them in order with --nodes, or see --ids");
+	gnn_error_set(
+		err, "'%.*s' among the %s is not an index from %" PRId64 " to %" PRId64 "%s",
+		(int)GNN_MIN(text.size, 100), text.data, gnn_field_name(bounds->field),
+		bounds->base, bounds->base + (int64_t)bounds->limit - 1,
+		table->info.indices || bounds->field >= GNN_FIELD_ENTRY_ROWS
+			? ""
+			: "; if ids are names, list them in order with --nodes, or see --ids");
 	if (of_entry)
 		return gnn_fail_at(err, "%s: entry %" PRIu64 " (from 0)", table->info.name, index);
 	return gnn_fail_at(err, "%s", gnn_table_place(table, index).text);
@@ -74,7 +77,8 @@ static int find_listing(struct gnn_census *census, struct gnn_error *err)
 
 	if (rows && sink->declared_by && rows->rows != sink->declared_count)
 		return gnn_fail(err, "%s has %" PRIu64 " rows, but %s has %" PRIu64 " nodes",
-				rows->info.name, rows->rows, sink->declared_by, sink->declared_count);
+				rows->info.name, rows->rows, sink->declared_by,
+				sink->declared_count);
 	census->listing = rows;
 	census->listed_count = rows ? rows->rows : sink->declared_count;
 	return 0;
@@ -98,8 +102,10 @@ static unsigned choose_first_id(const struct gnn_census *census)
 	if ((uint64_t)all.max == census->listed_count)
 		return 1;
 	gnn_warn(engine->env,
-		 "no id is 0 or %" PRIu64 ", so ids might count from 1; they were read as counting from 0 "
-		 "(--ids index confirms that, and --nodes can list them)", census->listed_count);
+		 "no id is 0 or %" PRIu64
+		 ", so ids might count from 1; they were read as counting from 0 "
+		 "(--ids index confirms that, and --nodes can list them)",
+		 census->listed_count);
 	return 0;
 }
 
@@ -115,12 +121,15 @@ static int check_size(const struct gnn_census *census, uint64_t count, struct gn
 	if (count < SPARSE_FROM || count / SPARSE_FACTOR < held)
 		return 0;
 	if (bytes > gnn_memory_available() / 2)
-		return gnn_fail(err,
-				"the input implies %" PRIu64 " nodes but mentions at most %" PRIu64
-				"; give --ids name to number only those, or --memory %s to keep all",
-				count, held, gnn_size_text(2 * bytes + gnn_memory_limit()).text);
-	gnn_warn(env, "there are %" PRIu64 " nodes but at most %" PRIu64
-		 " are mentioned; --ids name numbers only those", count, held);
+		return gnn_fail(
+			err,
+			"the input implies %" PRIu64 " nodes but mentions at most %" PRIu64
+			"; give --ids name to number only those, or --memory %s to keep all",
+			count, held, gnn_size_text(2 * bytes + gnn_memory_limit()).text);
+	gnn_warn(env,
+		 "there are %" PRIu64 " nodes but at most %" PRIu64
+		 " are mentioned; --ids name numbers only those",
+		 count, held);
 	return 0;
 }
 
@@ -158,6 +167,7 @@ int gnn_indices_number(struct gnn_census *census, struct gnn_error *err)
 		return -1;
 	engine->contents.node_count = (uint32_t)count;
 	gnn_note(engine->env, "ids are indices, from %u%s", first_id,
-		 first_id > engine->sink->first_id ? " (1-based), as they run up to the row count" : "");
+		 first_id > engine->sink->first_id ? " (1-based), as they run up to the row count"
+						   : "");
 	return first_id ? list_ids_from_one(engine, err) : 0;
 }

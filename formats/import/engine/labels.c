@@ -69,8 +69,9 @@ static int emit_numbers(struct gnn_labelling *job, uint64_t index, const float *
 	if (survey.nans == width)
 		return gnn_emit_fill(&job->out, GNN_FILL_UNKNOWN, width * sizeof(*row), err);
 	if (survey.nans || survey.infinities)
-		return gnn_fail(err, "%s: a label is NaN or infinite; a node needs all %u, or NaN for all",
-				gnn_table_place(job->table, index).text, width);
+		return gnn_fail(
+			err, "%s: a label is NaN or infinite; a node needs all %u, or NaN for all",
+			gnn_table_place(job->table, index).text, width);
 	job->labelled++;
 	return gnn_emit(&job->out, row, width * sizeof(*row), err);
 }
@@ -105,8 +106,9 @@ static int emit_one_hot(struct gnn_labelling *job, uint64_t index, const float *
 
 	if (survey.minus_ones + survey.nans != width &&
 	    (survey.zeros + survey.ones != width || survey.ones > 1))
-		return gnn_fail(err, "%s: the %u labels are not one class marked by a 1; see --label-type",
-				gnn_table_place(job->table, index).text, width);
+		return gnn_fail(
+			err, "%s: the %u labels are not one class marked by a 1; see --label-type",
+			gnn_table_place(job->table, index).text, width);
 	job->labelled += survey.ones;
 	return gnn_emit(&job->out, &class, sizeof(class), err);
 }
@@ -138,8 +140,8 @@ static int inherit_names(const struct gnn_labelling *job, struct gnn_error *err)
 	struct gnn_schema *schema = job->schema;
 
 	if (job->like && job->like->label_width != schema->label_width)
-		return gnn_fail(err, "%s has %u labels a node, but --like has %u", job->table->info.name,
-				schema->label_width, job->like->label_width);
+		return gnn_fail(err, "%s has %u labels a node, but --like has %u",
+				job->table->info.name, schema->label_width, job->like->label_width);
 	if (schema->label_names || !from->label_names || from->label_width != schema->label_width)
 		return 0;
 	schema->label_names = gnn_alloc(schema->label_width, sizeof(*schema->label_names), err);
@@ -169,8 +171,10 @@ static int store_labels(struct gnn_labelling *job, struct gnn_error *err)
 	if (inherit_names(job, err) < 0)
 		return -1;
 	gnn_note(engine->env, "%" PRIu64 " row%s labelled, with %s%u %s", job->labelled,
-		 gnn_plural(job->labelled), kinds[kind].before, job->schema->label_width, kinds[kind].after);
-	gnn_engine_declare(engine, GNN_LABELS, kinds[kind].type, width, engine->contents.node_count);
+		 gnn_plural(job->labelled), kinds[kind].before, job->schema->label_width,
+		 kinds[kind].after);
+	gnn_engine_declare(engine, GNN_LABELS, kinds[kind].type, width,
+			   engine->contents.node_count);
 	return gnn_rows_arrange(engine, job->table, &engine->arrays[GNN_LABELS],
 				width * gnn_type_size(kinds[kind].type), GNN_FILL_UNKNOWN, err);
 }
@@ -193,7 +197,8 @@ static int choose_type(struct gnn_labelling *job, struct gnn_error *err)
 
 	if (job->like && asked && asked != job->like->label_type)
 		return gnn_fail_misuse(err, "--label-type is %s, but --like has %s labels",
-				       gnn_label_type_name(asked), gnn_label_type_name(job->like->label_type));
+				       gnn_label_type_name(asked),
+				       gnn_label_type_name(job->like->label_type));
 	if (job->like)
 		job->schema->label_type = job->like->label_type;
 	else
@@ -204,8 +209,11 @@ static int choose_type(struct gnn_labelling *job, struct gnn_error *err)
 int gnn_engine_make_labels(struct gnn_engine *engine, struct gnn_error *err)
 {
 	const struct gnn_schema *like = engine->options->like;
-	struct gnn_labelling job = { engine, NULL, &engine->contents.schema,
-				     like && like->label_type ? like : NULL, { &engine->arrays[GNN_LABELS] } };
+	struct gnn_labelling job = { engine,
+				     NULL,
+				     &engine->contents.schema,
+				     like && like->label_type ? like : NULL,
+				     { &engine->arrays[GNN_LABELS] } };
 	int status;
 
 	if (gnn_rows_choose(engine, GNN_FIELD_LABELS, &job.table, err) < 0)
@@ -214,8 +222,9 @@ int gnn_engine_make_labels(struct gnn_engine *engine, struct gnn_error *err)
 		return 0;
 	status = choose_type(&job, err);
 	if (status == 0)
-		status = gnn_field_width(job.table, GNN_FIELD_LABELS) > 1 ? gnn_labels_from_rows(&job, err)
-									  : gnn_labels_from_keys(&job, err);
+		status = gnn_field_width(job.table, GNN_FIELD_LABELS) > 1
+				 ? gnn_labels_from_rows(&job, err)
+				 : gnn_labels_from_keys(&job, err);
 	gnn_keys_clear(&job.table->columns[GNN_FIELD_LABELS].keys);
 	gnn_spill_clear(&job.table->columns[GNN_FIELD_LABELS].values);
 	if (gnn_emitter_close(&job.out, status, err) < 0)

@@ -7,7 +7,7 @@
 struct gnn_labelling {
 	struct gnn_engine *engine;
 	struct gnn_sink_table *table;
-	struct gnn_schema *schema;     /* the dataset's; its label type is NONE until it is decided */
+	struct gnn_schema *schema; /* the dataset's; its label type is NONE until it is decided */
 	const struct gnn_schema *like; /* NULL unless it has labels */
 	struct gnn_emitter out;        /* a row for each of the table's */
 	uint64_t labelled;

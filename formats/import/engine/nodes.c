@@ -33,15 +33,17 @@ int gnn_nodes_refuse_repeat(const struct gnn_engine *engine, const struct gnn_si
 			    uint32_t node, uint64_t first_row, uint64_t second_row,
 			    struct gnn_error *err)
 {
-	return gnn_fail(err,
-			"%s: id '%s' already has a row, at %s; remove one, or see --id-column and --ids",
-			gnn_table_place(table, second_row).text, gnn_nodes_show(engine, node).text,
-			gnn_table_place(table, first_row).text);
+	return gnn_fail(
+		err,
+		"%s: id '%s' already has a row, at %s; remove one, or see --id-column and --ids",
+		gnn_table_place(table, second_row).text, gnn_nodes_show(engine, node).text,
+		gnn_table_place(table, first_row).text);
 }
 
 static bool has_features(const struct gnn_sink_table *table)
 {
-	return gnn_table_has(table, GNN_FIELD_FEATURES) || gnn_table_has(table, GNN_FIELD_ENTRY_COLUMNS);
+	return gnn_table_has(table, GNN_FIELD_FEATURES) ||
+	       gnn_table_has(table, GNN_FIELD_ENTRY_COLUMNS);
 }
 
 /* How good a claim a table with ids has to list the nodes. At 1 it only adds to what they have. */
@@ -58,7 +60,7 @@ static int claim_of(const struct gnn_sink_table *table)
 
 static int find_node_tables(struct gnn_census *census, struct gnn_error *err)
 {
-	GNN_EACH_TABLE (table, census->engine->sink) {
+	GNN_EACH_TABLE(table, census->engine->sink) {
 		const struct gnn_sink_table *other = census->positional;
 
 		if (table->info.kind != GNN_TABLE_NODES || !table->rows)
@@ -69,9 +71,11 @@ static int find_node_tables(struct gnn_census *census, struct gnn_error *err)
 		} else if (!other) {
 			census->positional = table;
 		} else if (other->rows != table->rows) {
-			return gnn_fail(err, "%s has %" PRIu64 " rows but %s has %" PRIu64
+			return gnn_fail(err,
+					"%s has %" PRIu64 " rows but %s has %" PRIu64
 					"; without ids, each needs a row for every node",
-					other->info.name, other->rows, table->info.name, table->rows);
+					other->info.name, other->rows, table->info.name,
+					table->rows);
 		}
 	}
 	return 0;
@@ -80,7 +84,8 @@ static int find_node_tables(struct gnn_census *census, struct gnn_error *err)
 static int add_mentions(struct gnn_census *census, struct gnn_sink_table *table,
 			struct gnn_error *err)
 {
-	static const enum gnn_field fields[] = { GNN_FIELD_SOURCES, GNN_FIELD_TARGETS, GNN_FIELD_IDS };
+	static const enum gnn_field fields[] = { GNN_FIELD_SOURCES, GNN_FIELD_TARGETS,
+						 GNN_FIELD_IDS };
 
 	for (size_t i = 0; i < GNN_COUNT(fields); i++) {
 		struct gnn_mention mention = { table, fields[i], &table->columns[fields[i]],
@@ -101,7 +106,7 @@ static int take_census(struct gnn_census *census, struct gnn_error *err)
 	if (find_node_tables(census, err) < 0 ||
 	    (census->roster && add_mentions(census, census->roster, err) < 0))
 		return -1;
-	GNN_EACH_TABLE (table, census->engine->sink)
+	GNN_EACH_TABLE(table, census->engine->sink)
 		if (table != census->roster && add_mentions(census, table, err) < 0)
 			return -1;
 	return 0;
@@ -118,9 +123,10 @@ static bool ids_are_names(const struct gnn_census *census)
 		return engine->options->ids == GNN_IDS_NAME;
 	if (census->roster && !census->mentions[0].whole)
 		return true;
-	GNN_EACH_TABLE (table, engine->sink)
+	GNN_EACH_TABLE(table, engine->sink)
 		counted |= table->info.kind == GNN_TABLE_EDGES && table->info.indices;
-	return !counted && (!census->positional || (census->roster && claim_of(census->roster) > 1));
+	return !counted &&
+	       (!census->positional || (census->roster && claim_of(census->roster) > 1));
 }
 
 /* Beside a roster of names, an array's indices count its rows. */
@@ -139,15 +145,18 @@ static int check_row_counts(const struct gnn_census *census, struct gnn_error *e
 	const struct gnn_sink *sink = census->engine->sink;
 
 	if (positional && !roster)
-		return gnn_fail(err, "the rows of %s have no ids to join names by; list them with --nodes",
-				positional->info.name);
+		return gnn_fail(
+			err, "the rows of %s have no ids to join names by; list them with --nodes",
+			positional->info.name);
 	if (positional && positional->rows != roster->rows)
 		return gnn_fail(err, "%s has %" PRIu64 " rows, but %s names %" PRIu64 " nodes",
-				positional->info.name, positional->rows, roster->info.name, roster->rows);
+				positional->info.name, positional->rows, roster->info.name,
+				roster->rows);
 	if (roster && sink->declared_by && sink->declared_count != roster->rows &&
 	    census->engine->options->ids != GNN_IDS_NAME)
-		return gnn_fail(err, "%s has %" PRIu64 " nodes, but %s names %" PRIu64 "; see --id-column",
-				sink->declared_by, sink->declared_count, roster->info.name, roster->rows);
+		return gnn_fail(
+			err, "%s has %" PRIu64 " nodes, but %s names %" PRIu64 "; see --id-column",
+			sink->declared_by, sink->declared_count, roster->info.name, roster->rows);
 	return 0;
 }
 
@@ -162,20 +171,22 @@ static int number_columns(struct gnn_census *census, struct gnn_id_column *colum
 			  struct gnn_error *err)
 {
 	struct gnn_engine *engine = census->engine;
-	struct gnn_numbering numbering = { engine->env, columns, 0, engine->options->ids != GNN_IDS_NAME };
+	struct gnn_numbering numbering = { engine->env, columns, 0,
+					   engine->options->ids != GNN_IDS_NAME };
 
 	for (size_t i = 0; i < census->mention_count; i++) {
 		const struct gnn_mention *mention = &census->mentions[i];
 
 		if (counts_rows(census, mention->table)) {
-			if (gnn_indices_take(mention->table, mention->field, 0, census->roster->rows, err) < 0)
+			if (gnn_indices_take(mention->table, mention->field, 0,
+					     census->roster->rows, err) < 0)
 				return -1;
 			continue;
 		}
 		numbering.by_value &= mention->whole;
-		columns[numbering.column_count++] = (struct gnn_id_column){
-			use_of(census, mention->table), &mention->column->keys, &mention->column->values
-		};
+		columns[numbering.column_count++] =
+			(struct gnn_id_column){ use_of(census, mention->table),
+						&mention->column->keys, &mention->column->values };
 	}
 	numbering.numbers = &engine->arrays[numbering.by_value ? GNN_ID_NUMBERS : GNN_ID_OFFSETS];
 	numbering.text = &engine->arrays[GNN_ID_BYTES];
@@ -183,7 +194,8 @@ static int number_columns(struct gnn_census *census, struct gnn_id_column *colum
 	    gnn_number_ids(&numbering, err) < 0)
 		return -1;
 	engine->contents.node_count = (uint32_t)numbering.count;
-	gnn_note(engine->env, "ids are names, compared %s", numbering.by_value ? "as whole numbers" : "as text");
+	gnn_note(engine->env, "ids are names, compared %s",
+		 numbering.by_value ? "as whole numbers" : "as text");
 	return 0;
 }
 
@@ -207,7 +219,7 @@ static int refuse_repeats(const struct gnn_engine *engine, struct gnn_error *err
 {
 	struct gnn_spill nothing = { engine->env };
 
-	GNN_EACH_TABLE (table, engine->sink)
+	GNN_EACH_TABLE(table, engine->sink)
 		if (table->info.kind == GNN_TABLE_NODES &&
 		    gnn_rows_arrange(engine, table, &nothing, 0, 0, err) < 0)
 			return -1;
@@ -255,7 +267,8 @@ static int number_nodes(struct gnn_census *census, struct gnn_error *err)
 	if (take_census(census, err) < 0)
 		return -1;
 	if (!census->mention_count && !census->positional && !engine->sink->declared_count)
-		return gnn_fail(err, "%s holds no edges and no nodes", engine->options->inputs.words[0]);
+		return gnn_fail(err, "%s holds no edges and no nodes",
+				engine->options->inputs.words[0]);
 	if ((ids_are_names(census) ? number_names : gnn_indices_number)(census, err) < 0 ||
 	    refuse_repeats(engine, err) < 0 || gnn_spellings_review(census, err) < 0 ||
 	    gnn_dangling_settle(census, err) < 0)

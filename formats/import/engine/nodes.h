@@ -20,12 +20,14 @@ struct gnn_census {
 	struct gnn_sink_table *roster;     /* the table of ids that says which nodes come first */
 	struct gnn_sink_table *positional; /* a table of nodes without ids */
 
-	const struct gnn_sink_table *listing; /* once numbered: the table that other ids dangle from */
+	const struct gnn_sink_table
+		*listing; /* once numbered: the table that other ids dangle from */
 	uint64_t listed_count;
 	bool partial; /* it need not list every node, as a table of labels need not */
 };
 
-/* Fails, naming the first, unless every key is a whole number from `base` and below base + limit. */
+/* Fails, naming the first, unless every key is a whole number from `base` and below base + limit.
+ */
 int gnn_indices_check(struct gnn_sink_table *table, enum gnn_field field, int64_t base,
 		      uint64_t limit, struct gnn_error *err);
 
@@ -36,7 +38,8 @@ int gnn_indices_take(struct gnn_sink_table *table, enum gnn_field field, int64_t
 /* Numbers the nodes when ids are indices. */
 int gnn_indices_number(struct gnn_census *census, struct gnn_error *err);
 
-/* Before ids are numbered by value, and after: warns of mixed spellings, and keeps leading zeros. */
+/* Before ids are numbered by value, and after: warns of mixed spellings, and keeps leading zeros.
+ */
 int gnn_spellings_record(struct gnn_census *census, struct gnn_error *err);
 int gnn_spellings_review(struct gnn_census *census, struct gnn_error *err);
 

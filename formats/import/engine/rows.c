@@ -53,7 +53,7 @@ int gnn_rows_choose(const struct gnn_engine *engine, enum gnn_field field,
 	struct gnn_sink_table *rival = NULL;
 
 	*chosen = NULL;
-	GNN_EACH_TABLE (table, engine->sink) {
+	GNN_EACH_TABLE(table, engine->sink) {
 		if (!provides(table, field))
 			continue;
 		if (!*chosen || rank_of(table, field) > rank_of(*chosen, field)) {
@@ -65,8 +65,8 @@ int gnn_rows_choose(const struct gnn_engine *engine, enum gnn_field field,
 	}
 	if (!rival)
 		return 0;
-	return gnn_fail(err, "both %s and %s give the nodes' %s; leave one out", (*chosen)->info.name,
-			rival->info.name, gnn_field_name(field));
+	return gnn_fail(err, "both %s and %s give the nodes' %s; leave one out",
+			(*chosen)->info.name, rival->info.name, gnn_field_name(field));
 }
 
 /* Goes a strip of columns at a time, so that it fills whole cache lines. */
@@ -83,12 +83,14 @@ static int transpose_band(void *context, uint64_t band, void *buffer, struct gnn
 
 		for (size_t column = 0; column < span; column++)
 			if (gnn_spill_read(job->columns,
-					   ((left + column) * job->row_count + first) * sizeof(float),
+					   ((left + column) * job->row_count + first) *
+						   sizeof(float),
 					   strip + column * count, count * sizeof(float), err) < 0)
 				return -1;
 		for (size_t row = 0; row < count; row++)
 			for (size_t column = 0; column < span; column++)
-				rows[row * job->width + left + column] = strip[column * count + row];
+				rows[row * job->width + left + column] =
+					strip[column * count + row];
 	}
 	return gnn_spill_write(&job->rows, first * job->width * sizeof(float), rows,
 			       count * job->width * sizeof(float), err);
@@ -159,15 +161,17 @@ static int64_t gather_rows(void *context, const struct gnn_batch *batch, struct 
 
 	if (!list->rows->bytes)
 		memset(rows, 0, count * job->row_bytes);
-	else if (batch->again &&
-		 gnn_spill_read(list->rows, first * job->row_bytes, rows, count * job->row_bytes, err) < 0)
+	else if (batch->again && gnn_spill_read(list->rows, first * job->row_bytes, rows,
+						count * job->row_bytes, err) < 0)
 		return -1;
-	if (gnn_spill_read(list->nodes, first * sizeof(*nodes), nodes, count * sizeof(*nodes), err) < 0)
+	if (gnn_spill_read(list->nodes, first * sizeof(*nodes), nodes, count * sizeof(*nodes),
+			   err) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i++) {
 		struct gnn_sorted_row *record = (void *)((uint8_t *)batch->records + kept * size);
 
-		*record = (struct gnn_sorted_row){ nodes[i], (uint32_t)(list - job->lists), first + i };
+		*record = (struct gnn_sorted_row){ nodes[i], (uint32_t)(list - job->lists),
+						   first + i };
 		if (batch->again)
 			memcpy(record + 1, rows + i * job->row_bytes, job->row_bytes);
 		kept += nodes[i] < job->node_count;

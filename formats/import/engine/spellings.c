@@ -61,7 +61,8 @@ int gnn_spellings_record(struct gnn_census *census, struct gnn_error *err)
 
 		if (!(keys->kinds & GNN_KEY_TEXT) || !keys->data.bytes)
 			continue;
-		if (gnn_emitter_close(&signer.out, gnn_keys_each(keys, sign_key, &signer, err), err) < 0)
+		if (gnn_emitter_close(&signer.out, gnn_keys_each(keys, sign_key, &signer, err),
+				      err) < 0)
 			return -1;
 		if (!signer.odd)
 			gnn_spill_clear(&mention->spellings);
@@ -141,7 +142,8 @@ static int find_widths(struct review *review, struct gnn_error *err)
 		lists[i].nodes = spelled ? &mention->column->values : &nothing;
 		lists[i].rows = &mention->spellings;
 	}
-	status = gnn_rows_sort(census->engine, lists, census->mention_count, sizeof(uint32_t), &sorted, err);
+	status = gnn_rows_sort(census->engine, lists, census->mention_count, sizeof(uint32_t),
+			       &sorted, err);
 	if (status == 0)
 		status = review_sorted(review, &scanner, &widths, err);
 	gnn_free(lists);

@@ -23,14 +23,16 @@ static int assign_role(const struct gnn_engine *engine, const struct gnn_sink_ta
 
 	if (node >= engine->contents.node_count)
 		return gnn_fail(err, "%s: the %s part holds an id that is no node of the graph",
-				gnn_table_place(table, record).text, gnn_role_names[table->info.role]);
+				gnn_table_place(table, record).text,
+				gnn_role_names[table->info.role]);
 	if (node - window->first >= window->count)
 		return 0;
 	role = &window->roles[node - window->first];
 	if (*role != GNN_NO_ROLE && *role != table->info.role)
 		return gnn_fail(err, "%s: node '%s' is in both the %s and the %s part of a split",
-				gnn_table_place(table, record).text, gnn_nodes_show(engine, node).text,
-				gnn_role_names[*role], gnn_role_names[table->info.role]);
+				gnn_table_place(table, record).text,
+				gnn_nodes_show(engine, node).text, gnn_role_names[*role],
+				gnn_role_names[table->info.role]);
 	*role = (uint8_t)table->info.role;
 	return 0;
 }
@@ -76,7 +78,7 @@ static int drop_unlabelled(const struct gnn_engine *engine, struct window *windo
 static int fill_window(struct gnn_engine *engine, struct window *window, struct gnn_error *err)
 {
 	memset(window->roles, GNN_NO_ROLE, window->count);
-	GNN_EACH_TABLE (table, engine->sink)
+	GNN_EACH_TABLE(table, engine->sink)
 		if (table->info.kind == GNN_TABLE_SPLIT && table->info.split == window->split &&
 		    assign_table(engine, table, window, err) < 0)
 			return -1;
@@ -92,7 +94,7 @@ int gnn_engine_make_splits(struct gnn_engine *engine, struct gnn_error *err)
 	struct window window = { 0 };
 	int status = 0;
 
-	GNN_EACH_TABLE (table, engine->sink)
+	GNN_EACH_TABLE(table, engine->sink)
 		if (table->info.kind == GNN_TABLE_SPLIT)
 			engine->split_count = GNN_MAX(engine->split_count, table->info.split + 1);
 	if (!engine->split_count)
@@ -101,7 +103,8 @@ int gnn_engine_make_splits(struct gnn_engine *engine, struct gnn_error *err)
 	if (!window.roles)
 		return -1;
 	for (; status == 0 && window.split < engine->split_count; window.split++) {
-		for (window.first = 0; status == 0 && window.first < nodes; window.first += window.count) {
+		for (window.first = 0; status == 0 && window.first < nodes;
+		     window.first += window.count) {
 			window.count = GNN_MIN(step, nodes - window.first);
 			status = fill_window(engine, &window, err);
 		}
@@ -109,6 +112,7 @@ int gnn_engine_make_splits(struct gnn_engine *engine, struct gnn_error *err)
 	gnn_free(window.roles);
 	if (status == 0 && window.unlabelled)
 		gnn_warn(engine->env, "left %" PRIu64 " unlabelled node%s out of the given split%s",
-			 window.unlabelled, gnn_plural(window.unlabelled), gnn_plural(engine->split_count));
+			 window.unlabelled, gnn_plural(window.unlabelled),
+			 gnn_plural(engine->split_count));
 	return status;
 }

@@ -43,7 +43,8 @@ static int visit_batch(void *context, uint64_t index, void *buffer, struct gnn_e
 	batch->count = GNN_MIN(BATCH_VALUES, features->count - batch->first);
 	bytes = batch->count * sizeof(float);
 	if (gnn_spill_read(features->values, offset, batch->values, bytes, err) < 0 ||
-	    (features->columns && gnn_spill_read(features->columns, offset, batch->columns, bytes, err) < 0))
+	    (features->columns &&
+	     gnn_spill_read(features->columns, offset, batch->columns, bytes, err) < 0))
 		return -1;
 	column = (uint32_t)(batch->first % features->width);
 	for (size_t i = 0; !features->columns && i < batch->count; i++) {
@@ -54,11 +55,13 @@ static int visit_batch(void *context, uint64_t index, void *buffer, struct gnn_e
 }
 
 /* A pass that gathers totals runs in order, on one thread. */
-static int run_pass(struct pass *pass, int (*visit)(struct pass *, struct batch *, struct gnn_error *),
-		    bool in_order, struct gnn_error *err)
+static int run_pass(struct pass *pass,
+		    int (*visit)(struct pass *, struct batch *, struct gnn_error *), bool in_order,
+		    struct gnn_error *err)
 {
 	struct gnn_env env = *pass->features->values->env;
-	struct gnn_bulk_loop loop = { visit_batch, pass, gnn_divide_up(pass->features->count, BATCH_VALUES),
+	struct gnn_bulk_loop loop = { visit_batch, pass,
+				      gnn_divide_up(pass->features->count, BATCH_VALUES),
 				      sizeof(struct batch) };
 
 	pass->visit = visit;
@@ -97,7 +100,8 @@ static int find_means(const struct gnn_feature_values *features, uint64_t rows, 
 
 	for (uint32_t column = 0; status == 0 && column < features->width; column++)
 		if (rows > pass.missing[column])
-			means[column] = (float)(pass.sums[column] / (double)(rows - pass.missing[column]));
+			means[column] =
+				(float)(pass.sums[column] / (double)(rows - pass.missing[column]));
 	gnn_free(pass.sums);
 	gnn_free(pass.missing);
 	return status;
@@ -112,8 +116,9 @@ static int record_means(struct gnn_schema *schema, const float *means, struct gn
 	if (!schema->columns)
 		return -1;
 	schema->column_count = 1;
-	*schema->columns = (struct gnn_column){ gnn_strdup("", err), GNN_COLUMN_VECTOR, schema->feature_width,
-						NULL, gnn_alloc(schema->feature_width, sizeof(float), err) };
+	*schema->columns =
+		(struct gnn_column){ gnn_strdup("", err), GNN_COLUMN_VECTOR, schema->feature_width,
+				     NULL, gnn_alloc(schema->feature_width, sizeof(float), err) };
 	if (!schema->columns->name || !schema->columns->fills)
 		return -1;
 	memcpy(schema->columns->fills, means, schema->feature_width * sizeof(float));
@@ -126,18 +131,22 @@ static bool recall_fills(const struct gnn_schema *schema, float *fills)
 
 	for (uint32_t i = 0; i < schema->column_count; fills += schema->columns[i++].width) {
 		if (schema->columns[i].fills)
-			memcpy(fills, schema->columns[i].fills, schema->columns[i].width * sizeof(*fills));
+			memcpy(fills, schema->columns[i].fills,
+			       schema->columns[i].width * sizeof(*fills));
 		any |= schema->columns[i].fills != NULL;
 	}
 	return any;
 }
 
-static int refuse_missing(const struct gnn_sink_table *table, const struct gnn_feature_values *features,
+static int refuse_missing(const struct gnn_sink_table *table,
+			  const struct gnn_feature_values *features,
 			  const struct gnn_sink_column *column, struct gnn_error *err)
 {
 	uint64_t first = column->first_not_finite;
 
-	gnn_error_set(err, "a feature is missing, NaN or infinite (%" PRIu64 " in all); give --missing zero or mean",
+	gnn_error_set(err,
+		      "a feature is missing, NaN or infinite (%" PRIu64
+		      " in all); give --missing zero or mean",
 		      column->not_finite);
 	if (!features->columns)
 		return gnn_fail_at(err, "%s", gnn_table_place(table, first / features->width).text);
@@ -147,9 +156,11 @@ static int refuse_missing(const struct gnn_sink_table *table, const struct gnn_f
 }
 
 static int choose_fills(struct gnn_engine *engine, const struct gnn_sink_table *table,
-			const struct gnn_feature_values *features, float *fills, struct gnn_error *err)
+			const struct gnn_feature_values *features, float *fills,
+			struct gnn_error *err)
 {
-	uint64_t rows = table->info.kind == GNN_TABLE_NODES ? table->rows : engine->contents.node_count;
+	uint64_t rows =
+		table->info.kind == GNN_TABLE_NODES ? table->rows : engine->contents.node_count;
 	const struct gnn_sink_column *column =
 		&table->columns[features->columns ? GNN_FIELD_ENTRY_VALUES : GNN_FIELD_FEATURES];
 	struct gnn_schema *schema = &engine->contents.schema;
@@ -198,7 +209,8 @@ static int make_scales(struct gnn_engine *engine, struct pass *pass, struct gnn_
 	for (float *scale = pass->scales; scale < pass->scales + width; scale++)
 		*scale = isnormal(*scale / INT8_LIMIT) ? *scale / INT8_LIMIT : 1;
 	gnn_engine_declare(engine, GNN_FEATURE_SCALES, GNN_F32, 1, width);
-	return gnn_spill_append(&engine->arrays[GNN_FEATURE_SCALES], pass->scales, width * sizeof(float), err);
+	return gnn_spill_append(&engine->arrays[GNN_FEATURE_SCALES], pass->scales,
+				width * sizeof(float), err);
 }
 
 static int narrow_to_halves(enum gnn_type type, struct batch *batch, struct gnn_error *err)
@@ -209,8 +221,11 @@ static int narrow_to_halves(enum gnn_type type, struct batch *batch, struct gnn_
 	for (size_t i = 0; i < batch->count; i++) {
 		batch->narrowed[i] = narrow(batch->values[i]);
 		if ((batch->narrowed[i] & infinity) == infinity)
-			return gnn_fail(err, "feature %u (from 0) has the value %g, which is too large for %s; "
-					"give another --feature-type", batch->columns[i], batch->values[i], gnn_type_name(type));
+			return gnn_fail(
+				err,
+				"feature %u (from 0) has the value %g, which is too large for %s; "
+				"give another --feature-type",
+				batch->columns[i], batch->values[i], gnn_type_name(type));
 	}
 	return 0;
 }
@@ -224,7 +239,8 @@ static int narrow_batch(struct pass *pass, struct batch *batch, struct gnn_error
 		return -1;
 	for (size_t i = 0; pass->type == GNN_I8 && i < batch->count; i++)
 		steps[i] = (int8_t)lrintf(batch->values[i] / pass->scales[batch->columns[i]]);
-	return gnn_spill_write(&pass->narrowed, batch->first * size, batch->narrowed, batch->count * size, err);
+	return gnn_spill_write(&pass->narrowed, batch->first * size, batch->narrowed,
+			       batch->count * size, err);
 }
 
 int gnn_features_narrow(struct gnn_engine *engine, const struct gnn_feature_values *features,
@@ -238,7 +254,8 @@ int gnn_features_narrow(struct gnn_engine *engine, const struct gnn_feature_valu
 	if (type == GNN_I8)
 		status = make_scales(engine, &pass, err);
 	if (status == 0)
-		status = gnn_spill_extend(&pass.narrowed, features->count * gnn_type_size(type), err);
+		status = gnn_spill_extend(&pass.narrowed, features->count * gnn_type_size(type),
+					  err);
 	if (status == 0)
 		status = run_pass(&pass, narrow_batch, false, err);
 	gnn_spill_move(features->values, &pass.narrowed);
