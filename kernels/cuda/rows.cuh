@@ -14,7 +14,10 @@ struct alignas(N * sizeof(float)) gnn_cell {
 template <unsigned N>
 GNN_DEVICE gnn_cell<N> gnn_load(const float *from)
 {
-	return *reinterpret_cast<const gnn_cell<N> *>(from);
+	/* The reference is where the emulator checks alignment. */
+	const gnn_cell<N> &cell = *reinterpret_cast<const gnn_cell<N> *>(from);
+
+	return cell;
 }
 
 GNN_DEVICE void gnn_store(float *to, const gnn_cell<1> &cell)

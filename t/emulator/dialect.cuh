@@ -100,7 +100,9 @@ static T __ldg(const T *from)
 template <typename T>
 static void __stwb(T *to, T value)
 {
-	*to = value;
+	T &aligned = *to;
+
+	aligned = value;
 }
 
 /* There is none for floats, whose sums would not repeat. */
