@@ -160,6 +160,25 @@ const struct gnn_env *gnn_dataset_env(const struct gnn_dataset *dataset)
 	return &dataset->env;
 }
 
+bool gnn_dataset_owns(const struct gnn_dataset *dataset, const char *path)
+{
+	const struct gnn_manifest_parts *uses = &dataset->manifest.uses;
+	char resolved[PATH_MAX];
+	const char *extension;
+	char *name;
+
+	for (size_t i = 0; i < uses->count; i++)
+		if (uses->all[i].path && gnn_path_same(path, uses->all[i].path))
+			return true;
+	if (!realpath(path, resolved))
+		return false;
+	name = strrchr(resolved, '/');
+	*name++ = '\0';
+	extension = strrchr(name, '.');
+	return gnn_path_same(resolved, dataset->manifest.path) &&
+	       (strcmp(name, GNN_MANIFEST_FILE) == 0 || (extension && strcmp(extension, ".h5") == 0));
+}
+
 uint64_t gnn_dataset_digest(const struct gnn_dataset *dataset)
 {
 	return dataset->manifest.digest;

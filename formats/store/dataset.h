@@ -65,6 +65,9 @@ const struct gnn_contents *gnn_dataset_contents(const struct gnn_dataset *datase
 const char *gnn_dataset_path(const struct gnn_dataset *dataset);
 const struct gnn_env *gnn_dataset_env(const struct gnn_dataset *dataset);
 
+/* Whether writing to `path` would replace one of the dataset's files. */
+bool gnn_dataset_owns(const struct gnn_dataset *dataset, const char *path);
+
 /* Identifies the imported contents, wherever they lie and however they are sharded. */
 uint64_t gnn_dataset_digest(const struct gnn_dataset *dataset);
 

@@ -100,6 +100,15 @@ struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_ID_DIGITS])
 	return (struct gnn_id_text){ start, (size_t)(end - start) };
 }
 
+const char *gnn_label_name(const struct gnn_schema *schema, uint32_t class,
+			   char digits[GNN_ID_DIGITS + 1])
+{
+	if (schema->label_names)
+		return schema->label_names[class];
+	digits[GNN_ID_DIGITS] = '\0';
+	return gnn_id_of_number(class, digits).text;
+}
+
 static int get_name(struct gnn_id_reader *reader, uint32_t node, struct gnn_id_text *id,
 		    struct gnn_error *err)
 {

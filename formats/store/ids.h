@@ -15,6 +15,10 @@ struct gnn_id_text {
 /* Spells a number in `digits`. */
 struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_ID_DIGITS]);
 
+/* A class's name, or its number where the schema has no names. */
+const char *gnn_label_name(const struct gnn_schema *schema, uint32_t class,
+			   char digits[GNN_ID_DIGITS + 1]);
+
 enum gnn_id_order {
 	GNN_IDS_ASCENDING, /* holds a small window; a step back is right, but slow */
 	GNN_IDS_ANY_ORDER, /* holds all, in memory if they fit and else in scratch space */

@@ -2,6 +2,7 @@ libgnn_a_SOURCES += lib/split.c lib/split.h
 
 libformats_a_SOURCES += \
 	formats/store/arrays.c formats/store/arrays.h \
+	formats/store/audit.h formats/store/measure.c formats/store/verify.c \
 	formats/store/chunks.c formats/store/chunks.h \
 	formats/store/dataset.c formats/store/dataset.h \
 	formats/store/derived.c formats/store/derived.h \
@@ -20,5 +21,20 @@ libformats_a_SOURCES += \
 	formats/store/write/writer.c
 
 libformats_a_SOURCES += \
+	formats/export/dataset_npz.c formats/export/dataset_npz.h \
+	formats/export/features.c formats/export/features.h \
 	formats/export/npy_writer.c formats/export/npy_writer.h \
 	formats/export/npz_writer.c
+
+bin_PROGRAMS += gnn-export gnn-info
+gnn_export_SOURCES = \
+	tools/gnn-export.c \
+	tools/export/cells.c tools/export/cells.h \
+	tools/export/edges.c tools/export/nodes.c tools/export/text.h
+gnn_info_SOURCES = \
+	tools/gnn-info.c \
+	tools/info/json.c tools/info/report.c tools/info/report.h tools/info/text.c
+
+unit_tests += t/t1000-store t/t1001-split-methods
+t_t1000_store_SOURCES = t/t1000-store.c t/store/fixture.c t/store/fixture.h
+t_t1001_split_methods_SOURCES = t/t1001-split-methods.c

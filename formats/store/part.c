@@ -243,7 +243,7 @@ int gnn_part_hash_metadata(int fd, const char *name, const struct gnn_part_chunk
 	return status;
 }
 
-int gnn_part_check_metadata(const struct gnn_part *part, struct gnn_error *err)
+static int check_metadata(const struct gnn_part *part, struct gnn_error *err)
 {
 	int fd = borrow_fd(part, err);
 	uint64_t hash;
@@ -256,5 +256,24 @@ int gnn_part_check_metadata(const struct gnn_part *part, struct gnn_error *err)
 	return_fd(part, fd);
 	if (status == 0 && hash != part->header->metadata_hash)
 		return gnn_part_damaged(part, err, "its HDF5 metadata fails its checksum");
+	return status;
+}
+
+/* The last chunk of a shard's offsets may hold only the one that the next shard repeats. */
+int gnn_part_check_rest(const struct gnn_part *part, struct gnn_error *err)
+{
+	const struct gnn_part_chunk *end = part->chunks;
+	int status = check_metadata(part, err);
+	uint8_t *stored = NULL;
+
+	for (uint64_t i = 0; i < part->header->array_count && status == 0; i++) {
+		end += gnn_part_chunk_count(&part->arrays[i]);
+		if (part->arrays[i].rows == 0)
+			continue;
+		status = GNN_GROW(stored, end[-1].bytes, err);
+		if (status == 0)
+			status = gnn_part_read_chunk(part, &end[-1], stored, err);
+	}
+	gnn_free(stored);
 	return status;
 }

@@ -78,7 +78,7 @@ int gnn_part_hash_metadata(int fd, const char *name, const struct gnn_part_chunk
 			   struct gnn_error *err);
 
 /* Checks the bytes that no read of an array would. */
-int gnn_part_check_metadata(const struct gnn_part *part, struct gnn_error *err);
+int gnn_part_check_rest(const struct gnn_part *part, struct gnn_error *err);
 
 /* For `return gnn_part_damaged(...)`: names the file, the fault and the remedy. */
 void gnn_part_set_damaged(const struct gnn_part *part, struct gnn_error *err, const char *format,

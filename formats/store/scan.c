@@ -7,7 +7,6 @@
 #include "formats/store/part.h"
 
 #define SMALLEST_WINDOW (64 * GNN_KIB)
-#define RUN_ENTRIES 4096
 
 void gnn_cursor_clear(struct gnn_cursor *cursor)
 {
@@ -82,7 +81,7 @@ static int visit_row(struct csr_scan *scan, uint32_t node, uint64_t end, struct 
 		return gnn_fail(err, "%s is damaged: its offsets descend; import it again",
 				gnn_dataset_path(scan->indices.dataset));
 	do {
-		run.count = (uint32_t)GNN_MIN(end - run.first, RUN_ENTRIES);
+		run.count = (uint32_t)GNN_MIN(end - run.first, GNN_RUN_ENTRIES);
 		run.indices = gnn_cursor_rows(&scan->indices, run.first, run.count, err);
 		if (!run.indices || scan->visit(scan->context, &run, err) < 0)
 			return -1;
@@ -114,7 +113,7 @@ int gnn_dataset_scan_csr(struct gnn_dataset *dataset, enum gnn_array offsets,
 	return status;
 }
 
-static int32_t class_of(const struct gnn_schema *schema, const void *label)
+int32_t gnn_label_class(const struct gnn_schema *schema, const void *label)
 {
 	const float *numbers = label;
 	const int8_t *flags = label;
@@ -141,7 +140,7 @@ int gnn_cursor_classes(struct gnn_cursor *labels, uint32_t first, uint32_t count
 
 		if (!label)
 			return -1;
-		classes[i] = class_of(schema, label);
+		classes[i] = gnn_label_class(schema, label);
 	}
 	return 0;
 }

@@ -36,6 +36,8 @@ typedef int gnn_rows_visitor(void *context, uint64_t first, uint64_t count, cons
 int gnn_dataset_scan(struct gnn_dataset *dataset, enum gnn_array array, gnn_rows_visitor *visit,
 		     void *context, struct gnn_error *err);
 
+#define GNN_RUN_ENTRIES 4096
+
 /* Some consecutive entries of a CSR row. A long row comes in several runs, an empty one in one. */
 struct gnn_run {
 	uint32_t node;
@@ -52,10 +54,10 @@ typedef int gnn_run_visitor(void *context, const struct gnn_run *run, struct gnn
 int gnn_dataset_scan_csr(struct gnn_dataset *dataset, enum gnn_array offsets,
 			 gnn_run_visitor *visit, void *context, struct gnn_error *err);
 
-/*
- * From a cursor on GNN_LABELS: each node's class, or -1 if it is unlabelled. Where labels are not
- * classes, every labelled node has class 0.
- */
+/* -1 for a row of GNN_LABELS that is unlabelled; else its class, or 0 if labels are not classes. */
+int32_t gnn_label_class(const struct gnn_schema *schema, const void *label);
+
+/* The same for a range of nodes, from a cursor on GNN_LABELS. */
 int gnn_cursor_classes(struct gnn_cursor *labels, uint32_t first, uint32_t count, int32_t *classes,
 		       struct gnn_error *err);
 

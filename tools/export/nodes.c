@@ -1,0 +1,144 @@
+/* The node table: id, features, position, time, label and part of the split. */
+#include "tools/export/text.h"
+
+#include <string.h>
+
+#include "formats/export/features.h"
+#include "lib/memory.h"
+#include "tools/export/cells.h"
+
+struct nodes {
+	struct table *table;
+	const struct gnn_contents *contents;
+	struct gnn_id_reader *ids;
+	struct gnn_feature_reader features;
+	struct gnn_cursor positions;
+	struct gnn_cursor times;
+	struct gnn_cursor labels;
+	char *list; /* a node's several classes, as one cell */
+};
+
+static void put_header(const struct nodes *nodes, bool split)
+{
+	const struct gnn_shape *arrays = nodes->contents->arrays;
+	bool numbers = nodes->contents->schema.label_type == GNN_LABELS_NUMBER;
+
+	table_string(nodes->table, "id");
+	put_names(nodes->table, "x", nodes->contents->schema.feature_width);
+	put_names(nodes->table, "pos", arrays[GNN_POSITIONS].width);
+	put_names(nodes->table, "time", arrays[GNN_NODE_TIMES].width);
+	put_names(nodes->table, "label", numbers ? arrays[GNN_LABELS].width : arrays[GNN_LABELS].width > 0);
+	put_names(nodes->table, "split", split);
+	table_end_row(nodes->table);
+}
+
+/* The brackets tell a node with no class, "[]", from an unlabelled one. */
+static int put_class_list(struct nodes *nodes, const int8_t *flags, struct gnn_error *err)
+{
+	const struct gnn_schema *schema = &nodes->contents->schema;
+	size_t bytes = 1;
+
+	for (uint32_t c = 0; c < schema->label_width; c++) {
+		char digits[GNN_ID_DIGITS + 1];
+		const char *name = flags[c] == 1 ? gnn_label_name(schema, c, digits) : NULL;
+
+		if (GNN_GROW(nodes->list, bytes + (name ? strlen(name) : 0) + 2, err) < 0)
+			return -1;
+		if (name && bytes > 1)
+			nodes->list[bytes++] = '|';
+		if (name)
+			bytes = (size_t)(stpcpy(nodes->list + bytes, name) - nodes->list);
+	}
+	nodes->list[0] = '[';
+	nodes->list[bytes++] = ']';
+	table_text(nodes->table, nodes->list, bytes);
+	return 0;
+}
+
+static int put_label(struct nodes *nodes, uint32_t node, struct gnn_error *err)
+{
+	const struct gnn_schema *schema = &nodes->contents->schema;
+	char digits[GNN_ID_DIGITS + 1];
+	const void *label;
+	int32_t class;
+
+	if (schema->label_type == GNN_LABELS_NONE || schema->label_type == GNN_LABELS_NUMBER)
+		return put_row(nodes->table, &nodes->labels, node, err);
+	label = gnn_cursor_rows(&nodes->labels, node, 1, err);
+	if (!label)
+		return -1;
+	class = gnn_label_class(schema, label);
+	if (class >= 0 && schema->label_type == GNN_LABELS_MULTI)
+		return put_class_list(nodes, label, err);
+	table_string(nodes->table, class < 0 ? "" : gnn_label_name(schema, (uint32_t)class, digits));
+	return 0;
+}
+
+static int put_features(struct nodes *nodes, uint32_t node, struct gnn_error *err)
+{
+	uint32_t width = nodes->contents->schema.feature_width;
+	const float *row;
+
+	if (width == 0)
+		return 0;
+	row = gnn_feature_reader_row(&nodes->features, node, err);
+	if (!row)
+		return -1;
+	put_floats(nodes->table, row, width);
+	return 0;
+}
+
+/* `roles` is NULL without a split. */
+static int put_node_rows(void *context, uint32_t first, uint32_t count, const uint8_t *roles,
+			 struct gnn_error *err)
+{
+	struct nodes *nodes = context;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t node = first + i;
+		struct gnn_id_text id;
+
+		if (gnn_id_reader_get(nodes->ids, node, &id, err) < 0)
+			return -1;
+		table_text(nodes->table, id.text, id.bytes);
+		if (put_features(nodes, node, err) < 0 ||
+		    put_row(nodes->table, &nodes->positions, node, err) < 0 ||
+		    put_row(nodes->table, &nodes->times, node, err) < 0 ||
+		    put_label(nodes, node, err) < 0)
+			return -1;
+		if (roles)
+			table_string(nodes->table, roles[i] == GNN_NO_ROLE ? "" : gnn_role_names[roles[i]]);
+		table_end_row(nodes->table);
+		if (check_written(nodes->table->file, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int export_node_table(struct table *table, struct gnn_dataset *dataset,
+		      struct gnn_split_reader *split, struct gnn_error *err)
+{
+	struct nodes nodes = {
+		.table = table,
+		.contents = gnn_dataset_contents(dataset),
+		.positions = { dataset, GNN_POSITIONS },
+		.times = { dataset, GNN_NODE_TIMES },
+		.labels = { dataset, GNN_LABELS },
+	};
+	int status = -1;
+
+	put_header(&nodes, split != NULL);
+	if (gnn_feature_reader_open(&nodes.features, dataset, err) == 0)
+		nodes.ids = gnn_id_reader_open(dataset, GNN_IDS_ASCENDING, err);
+	if (nodes.ids && split)
+		status = gnn_split_reader_scan(split, put_node_rows, &nodes, err);
+	else if (nodes.ids)
+		status = put_node_rows(&nodes, 0, nodes.contents->node_count, NULL, err);
+	gnn_id_reader_close(nodes.ids);
+	gnn_feature_reader_close(&nodes.features);
+	gnn_cursor_clear(&nodes.positions);
+	gnn_cursor_clear(&nodes.times);
+	gnn_cursor_clear(&nodes.labels);
+	gnn_free(nodes.list);
+	return status;
+}

@@ -1,0 +1,200 @@
+/* gnn-export: writes a dataset as npz, as tables or as Matrix Market, with its original ids. */
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "formats/export/dataset_npz.h"
+#include "formats/store/derived.h"
+#include "lib/file.h"
+#include "tools/cli.h"
+#include "tools/export/text.h"
+
+enum format { FORMAT_UNSET = -1, FORMAT_NPZ, FORMAT_TSV, FORMAT_CSV, FORMAT_MTX };
+
+/* A text output that appears only once all the outputs are written. */
+struct text_file {
+	struct gnn_output *output;
+	struct table table;
+};
+
+static struct {
+	const char *output;
+	const char *nodes;
+	const char *split;
+	enum format format;
+	bool csv;
+	bool sparse;
+} options = { .format = FORMAT_UNSET };
+
+static const struct cli_option own_options[] = {
+	{ "o,output", "FILE", cli_text, &options.output, "FILE.npz, or edges as .tsv, .csv or .mtx" },
+	{ "nodes", "FILE", cli_text, &options.nodes, "a table of ids, features, labels and split" },
+	{ "format", "npz|tsv|csv|mtx", cli_choice, &options.format, "default: by the name of FILE" },
+	{ "csv", NULL, cli_flag, &options.csv, "write tables for spreadsheets" },
+	{ "split", "NAME", cli_text, &options.split, "the split to include" },
+	{ "sparse", NULL, cli_flag, &options.sparse, "keep sparse features sparse in an npz" },
+	{ 0 },
+};
+
+static const struct cli_group groups[] = {
+	{ "Output", own_options },
+	{ 0 },
+};
+
+static const struct cli_command command = {
+	.name = "gnn-export",
+	.usage = "-o FILE [OPTION]... [DATASET|MODEL]",
+	.summary = "Write a dataset as npz, tables or Matrix Market, or a model's weights as npz.",
+	.example = "gnn-export -o edges.tsv --nodes nodes.tsv cora",
+	.groups = groups,
+	.shared = CLI_SCRATCH,
+	.max_operands = 1,
+	.output = &options.output,
+};
+
+static enum format format_of(const char *path)
+{
+	static const char *const extensions[] = { ".npz", ".tsv", ".csv", ".mtx" };
+	const char *extension = strrchr(path, '.');
+
+	for (size_t i = 0; extension && i < GNN_COUNT(extensions); i++)
+		if (strcasecmp(extension, extensions[i]) == 0)
+			return (enum format)i;
+	return FORMAT_UNSET;
+}
+
+static int check_options(struct gnn_error *err)
+{
+	const char *output = options.output;
+
+	if (!output && !options.nodes)
+		return gnn_fail_misuse(err, "name the output: -o FILE.npz, FILE.tsv or FILE.mtx");
+	if (!output)
+		return 0;
+	if (options.nodes && (strcmp(output, options.nodes) == 0 || gnn_path_same(output, options.nodes)))
+		return gnn_fail_misuse(err, "-o and --nodes both name %s", output);
+	if (options.format == FORMAT_UNSET)
+		options.format = format_of(output);
+	if (options.format == FORMAT_UNSET && (options.csv || strcmp(output, "-") == 0))
+		options.format = FORMAT_TSV;
+	if (options.format == FORMAT_UNSET)
+		return gnn_fail_misuse(err, "%s: end the name in .npz, .tsv, .csv or .mtx, or give --format",
+				       output);
+	return options.format == FORMAT_NPZ ? cli_check_binary_output(output, err) : 0;
+}
+
+static int check_not_input(const char *path, const char *operand, const struct gnn_dataset *dataset,
+			   struct gnn_error *err)
+{
+	if (!path || strcmp(path, "-") == 0)
+		return 0;
+	if ((operand && gnn_path_same(path, operand)) || gnn_dataset_owns(dataset, path))
+		return gnn_fail(err, "%s is part of the input; name another output", path);
+	return 0;
+}
+
+static int open_text(struct text_file *text, const char *path, bool csv, struct gnn_error *err)
+{
+	text->output = gnn_output_open(path, err);
+	if (!text->output)
+		return -1;
+	text->table = (struct table){ fdopen(dup(text->output->fd), "w"), csv || options.csv };
+	return text->table.file ? 0 : gnn_fail_errno(err, "cannot write %s", text->output->path);
+}
+
+static int finish_text(const struct text_file *text, int status, struct gnn_error *err)
+{
+	if (ferror(text->table.file) || (status == 0 && fflush(text->table.file) != 0))
+		return gnn_fail_errno(err, "cannot write %s", text->output->path);
+	return status;
+}
+
+static void close_text(struct text_file *text)
+{
+	if (text->table.file)
+		fclose(text->table.file);
+	gnn_output_close(text->output);
+}
+
+static int write_edges(struct gnn_dataset *dataset, struct gnn_error *err)
+{
+	struct text_file text = { 0 };
+	int status = open_text(&text, options.output, options.format == FORMAT_CSV, err);
+
+	if (status == 0 && options.format == FORMAT_MTX)
+		status = finish_text(&text, export_matrix_market(text.table.file, dataset, err), err);
+	else if (status == 0)
+		status = finish_text(&text, export_edge_table(&text.table, dataset, err), err);
+	if (status == 0)
+		status = gnn_output_commit(text.output, err);
+	close_text(&text);
+	if (status == 0 && !options.nodes)
+		gnn_note(gnn_dataset_env(dataset), "wrote the edges alone; --nodes FILE adds the nodes");
+	return status;
+}
+
+static int write_outputs(struct gnn_dataset *dataset, struct gnn_split_reader *split,
+			 struct gnn_error *err)
+{
+	struct text_file nodes = { 0 };
+	int status = 0;
+
+	if (options.nodes)
+		status = open_text(&nodes, options.nodes,
+				   options.format == FORMAT_CSV || format_of(options.nodes) == FORMAT_CSV, err);
+	if (status == 0 && options.nodes)
+		status = finish_text(&nodes, export_node_table(&nodes.table, dataset, split, err), err);
+	if (status == 0 && options.output && options.format == FORMAT_NPZ)
+		status = gnn_dataset_export_npz(dataset, split, options.sparse, options.output, err);
+	else if (status == 0 && options.output)
+		status = write_edges(dataset, err);
+	if (status == 0 && options.nodes)
+		status = gnn_output_commit(nodes.output, err);
+	close_text(&nodes);
+	return status;
+}
+
+/* A dataset with no split is exported without one. */
+static int open_split(struct gnn_dataset *dataset, struct gnn_split_reader **split,
+		      struct gnn_error *err)
+{
+	struct gnn_manifest_parts splits;
+
+	if (!options.split && !options.nodes && options.format != FORMAT_NPZ)
+		return 0;
+	if (!options.split && !gnn_derived_selected(dataset, GNN_SPLIT_KIND)) {
+		if (gnn_derived_list(dataset, GNN_SPLIT_KIND, &splits, err) < 0)
+			return -1;
+		gnn_free(splits.all);
+		if (splits.count == 0)
+			return 0;
+	}
+	if (gnn_derived_select(dataset, GNN_SPLIT_KIND, options.split, err) < 0)
+		return -1;
+	*split = gnn_split_reader_open(dataset, gnn_derived_selected(dataset, GNN_SPLIT_KIND), err);
+	return *split ? 0 : -1;
+}
+
+static int run(struct cli *cli, struct gnn_error *err)
+{
+	const char *operand = cli->operands[0];
+	struct gnn_split_reader *split = NULL;
+	struct gnn_dataset *dataset;
+	int status = -1;
+
+	if (check_options(err) < 0 || cli_check_stdin(operand, err) < 0)
+		return -1;
+	dataset = gnn_dataset_open(operand, &cli->env, err);
+	if (dataset && check_not_input(options.output, operand, dataset, err) == 0 &&
+	    check_not_input(options.nodes, operand, dataset, err) == 0 &&
+	    open_split(dataset, &split, err) == 0)
+		status = write_outputs(dataset, split, err);
+	gnn_split_reader_close(split);
+	gnn_dataset_close(dataset);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	return cli_main(&command, argc, argv, run);
+}
