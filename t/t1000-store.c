@@ -203,7 +203,7 @@ static void test_damage(struct fixture *fixture)
 			  files.gl_pathc == 4, "a small dataset is two shards, a split and a manifest");
 	for (size_t i = 0; i < files.gl_pathc; i++)
 		tap_check(catches_all(fixture, files.gl_pathv[i]),
-			  "every flipped bit and truncation of the %.5s file is caught",
+			  "flipped bits and truncations of %.16s are caught",
 			  basename(files.gl_pathv[i]));
 	globfree(&files);
 }

@@ -6,7 +6,7 @@ libformats_a_SOURCES += \
 	formats/store/chunks.c formats/store/chunks.h \
 	formats/store/dataset.c formats/store/dataset.h \
 	formats/store/derived.c formats/store/derived.h \
-	formats/store/ids.c formats/store/ids.h \
+	formats/store/id_file.c formats/store/id_search.c formats/store/ids.c formats/store/ids.h \
 	formats/store/manifest.c formats/store/manifest.h formats/store/manifest_parser.c \
 	formats/store/opened.h formats/store/shards.c \
 	formats/store/part.c formats/store/part.h \
@@ -26,7 +26,7 @@ libformats_a_SOURCES += \
 	formats/export/npy_writer.c formats/export/npy_writer.h \
 	formats/export/npz_writer.c
 
-bin_PROGRAMS += gnn-export gnn-info
+bin_PROGRAMS += gnn-export gnn-info gnn-split
 gnn_export_SOURCES = \
 	tools/gnn-export.c \
 	tools/export/cells.c tools/export/cells.h \
@@ -34,6 +34,7 @@ gnn_export_SOURCES = \
 gnn_info_SOURCES = \
 	tools/gnn-info.c \
 	tools/info/json.c tools/info/report.c tools/info/report.h tools/info/text.c
+gnn_split_SOURCES = tools/gnn-split.c tools/split/roles.c tools/split/roles.h
 
 unit_tests += t/t1000-store t/t1001-split-methods
 t_t1000_store_SOURCES = t/t1000-store.c t/store/fixture.c t/store/fixture.h
