@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "formats/store/audit.h"
+#include "formats/store/files/shuffle.h"
 #include "formats/store/ids.h"
-#include "formats/store/shuffle.h"
 #include "formats/store/split.h"
 #include "lib/memory.h"
 #include "lib/random.h"
@@ -90,7 +90,8 @@ static void test_random_datasets(void)
 
 		fixture_make(&fixture, &plan);
 		digest = round_trip(&fixture, "random", 0, &env);
-		tap_check(digest && digest == round_trip(&fixture, "random", 4UL * plan.node_count + 1, &env),
+		tap_check(digest && digest == round_trip(&fixture, "random",
+							 4UL * plan.node_count + 1, &env),
 			  "random dataset %u reads back, with one digest however it is sharded", i);
 		fixture_clear(&fixture);
 	}
@@ -143,12 +144,15 @@ static void test_large_dataset(void)
 	struct fixture fixture;
 
 	fixture_make(&fixture, &large);
-	tap_check(round_trip(&fixture, "threads", 6 * GNN_MIB, &env), "arrays of many chunks read back");
+	tap_check(round_trip(&fixture, "threads", 6 * GNN_MIB, &env),
+		  "arrays of many chunks read back");
 	tap_check(round_trip(&fixture, "alone", 6 * GNN_MIB, &alone) &&
-			  have_same_files("threads/*", "alone/*"), "one thread writes the same bytes");
+			  have_same_files("threads/*", "alone/*"),
+		  "one thread writes the same bytes");
 	limit_memory_to(gnn_dataset_write_memory(&fixture.contents));
 	tap_check(round_trip(&fixture, "tight", 6 * GNN_MIB, &env) &&
-			  have_same_files("threads/*", "tight/*"), "so does the smallest budget");
+			  have_same_files("threads/*", "tight/*"),
+		  "so does the smallest budget");
 	tap_check(names_come_back("tight", GNN_IDS_ASCENDING), "ids are read in order within it");
 	tap_check(names_come_back("tight", GNN_IDS_ANY_ORDER), "and in any order");
 	limit_memory_to(2 * GNN_MIB);
@@ -159,7 +163,8 @@ static void test_large_dataset(void)
 	fixture.failing = GNN_EDGE_ATTRIBUTES;
 	tap_check(!fixture_write(&fixture, "alone", 0, &env, &err) &&
 			  strcmp(err.message, "the source failed at row 0") == 0 &&
-			  have_same_files("threads/*", "alone/*") && count_files("alone/.gnn*") == 0,
+			  have_same_files("threads/*", "alone/*") &&
+			  count_files("alone/.gnn*") == 0,
 		  "a source's first error is reported, and the old dataset stays");
 	fixture_clear(&fixture);
 }
@@ -199,8 +204,9 @@ static void test_damage(struct fixture *fixture)
 {
 	glob_t files = { 0 };
 
-	tap_check(round_trip(fixture, "damaged", 0, &env) && glob("damaged/*", 0, NULL, &files) == 0 &&
-			  files.gl_pathc == 4, "a small dataset is two shards, a split and a manifest");
+	tap_check(round_trip(fixture, "damaged", 0, &env) &&
+			  glob("damaged/*", 0, NULL, &files) == 0 && files.gl_pathc == 4,
+		  "a small dataset is two shards, a split and a manifest");
 	for (size_t i = 0; i < files.gl_pathc; i++)
 		tap_check(catches_all(fixture, files.gl_pathv[i]),
 			  "flipped bits and truncations of %.16s are caught",
@@ -237,7 +243,8 @@ static void test_bad_source(struct fixture *fixture)
 	struct gnn_dataset *dataset;
 
 	sources[5] = tiny.node_count;
-	tap_check(!fixture_write(fixture, "bad", 0, &env, &err) && strstr(err.message, "out of range"),
+	tap_check(!fixture_write(fixture, "bad", 0, &env, &err) &&
+			  strstr(err.message, "out of range"),
 		  "an edge from no node is not stored");
 	memset(sources, 0, fixture->contents.edge_count * sizeof(*sources));
 	dataset = fixture_write(fixture, "bad", 0, &env, &err);
@@ -258,7 +265,8 @@ static void test_given_split(const struct fixture *fixture)
 		unsigned role = node % 4;
 
 		if (role < GNN_ROLE_COUNT && classes[node] >= 0)
-			ok = seen[role] < split->counts[role] && split->nodes[role][seen[role]++] == node;
+			ok = seen[role] < split->counts[role] &&
+			     split->nodes[role][seen[role]++] == node;
 	}
 	tap_check(reported(ok) && memcmp(seen, split->counts, sizeof(seen)) == 0,
 		  "the only split loads as three ascending lists");
@@ -273,7 +281,8 @@ int main(void)
 
 	enter_temporary_directory();
 	env.pool = gnn_pool_new(3, &err);
-	tap_check(shuffles(1) && shuffles(2) && shuffles(4) && shuffles(8), "the shuffle is HDF5's");
+	tap_check(shuffles(1) && shuffles(2) && shuffles(4) && shuffles(8),
+		  "the shuffle is HDF5's");
 	test_random_datasets();
 	test_large_dataset();
 	available = gnn_memory_available();
@@ -283,7 +292,8 @@ int main(void)
 	test_given_split(&fixture);
 	test_bad_source(&fixture);
 	fixture_clear(&fixture);
-	tap_check(gnn_memory_available() == available, "failures give back all the memory they took");
+	tap_check(gnn_memory_available() == available,
+		  "failures give back all the memory they took");
 	gnn_pool_free(env.pool);
 	return tap_done();
 }

@@ -57,7 +57,8 @@ static void make_nodes(uint32_t count)
 		double unit = gnn_random_unit(gnn_random(count, node));
 
 		classes[node] = node % 6 == 5 ? -1 : (int32_t)(unit * unit * CLASSES);
-		times[node] = ((double)gnn_random_below(gnn_random(node, 1), count / 3 + 1) - 20) / 7;
+		times[node] =
+			((double)gnn_random_below(gnn_random(node, 1), count / 3 + 1) - 20) / 7;
 		if (classes[node] >= 0) {
 			class_sizes[classes[node]]++;
 			labelled++;
@@ -88,7 +89,8 @@ static bool split(struct gnn_split_request request)
 	return true;
 }
 
-static bool has_shares(const uint32_t *counts, uint32_t total, const double *fractions, double slack)
+static bool has_shares(const uint32_t *counts, uint32_t total, const double *fractions,
+		       double slack)
 {
 	for (unsigned role = 0; role < GNN_ROLE_COUNT; role++)
 		if (!(fabs(counts[role] - fractions[role] * total) <= slack))
@@ -115,7 +117,8 @@ static bool is_in_time_order(void)
 
 static bool keeps_promises(enum gnn_split_method method, double train, double valid, double test)
 {
-	struct gnn_split_request request = { method, node_count, .fractions = { train, valid, test } };
+	struct gnn_split_request request = { method, node_count,
+					     .fractions = { train, valid, test } };
 	bool ok = split(request) && has_shares(sizes, labelled, request.fractions, 1) &&
 		  sizes[0] + sizes[1] + sizes[2] == floor((train + valid + test) * labelled + 0.5);
 
@@ -133,7 +136,8 @@ static void test_method(enum gnn_split_method method, const char *name)
 		ok &= keeps_promises(method, 0.6, 0.2, 0.2) && keeps_promises(method, 0.1, 0, 0.33);
 	}
 	make_nodes(MOST_NODES);
-	tap_check(ok && keeps_promises(method, 0.9, 0.07, 0.02), "%s has the shares asked for", name);
+	tap_check(ok && keeps_promises(method, 0.9, 0.07, 0.02), "%s has the shares asked for",
+		  name);
 }
 
 static void test_per_class(void)
@@ -150,11 +154,14 @@ static void test_per_class(void)
 	request.sizes[GNN_VALID] = 300;
 	request.sizes[GNN_TEST] = 600;
 	tap_check(split(request) && sizes[GNN_TRAIN] == 100 && sizes[GNN_VALID] == 300 &&
-			  sizes[GNN_TEST] == 600, "or takes the sizes given");
+			  sizes[GNN_TEST] == 600,
+		  "or takes the sizes given");
 	request.sizes[GNN_TEST]++;
-	tap_check(!split(request) && strstr(failure.message, "100 + 300 + 601"), "but not one too many");
+	tap_check(!split(request) && strstr(failure.message, "100 + 300 + 601"),
+		  "but not one too many");
 	request.per_class = class_sizes[CLASSES - 1] + 1;
-	tap_check(!split(request) && strstr(failure.message, "has only"), "nor more than a class has");
+	tap_check(!split(request) && strstr(failure.message, "has only"),
+		  "nor more than a class has");
 }
 
 static bool is_fair(enum gnn_split_method method)

@@ -9,7 +9,13 @@
 #include "tools/cli.h"
 #include "tools/export/text.h"
 
-enum format { FORMAT_UNSET = -1, FORMAT_NPZ, FORMAT_TSV, FORMAT_CSV, FORMAT_MTX };
+enum format {
+	FORMAT_UNSET = -1,
+	FORMAT_NPZ,
+	FORMAT_TSV,
+	FORMAT_CSV,
+	FORMAT_MTX
+};
 
 /* A text output that appears only once all the outputs are written. */
 struct text_file {
@@ -27,9 +33,11 @@ static struct {
 } options = { .format = FORMAT_UNSET };
 
 static const struct cli_option own_options[] = {
-	{ "o,output", "FILE", cli_text, &options.output, "FILE.npz, or edges as .tsv, .csv or .mtx" },
+	{ "o,output", "FILE", cli_text, &options.output,
+	  "FILE.npz, or edges as .tsv, .csv or .mtx" },
 	{ "nodes", "FILE", cli_text, &options.nodes, "a table of ids, features, labels and split" },
-	{ "format", "npz|tsv|csv|mtx", cli_choice, &options.format, "default: by the name of FILE" },
+	{ "format", "npz|tsv|csv|mtx", cli_choice, &options.format,
+	  "default: by the name of FILE" },
 	{ "csv", NULL, cli_flag, &options.csv, "write tables for spreadsheets" },
 	{ "split", "NAME", cli_text, &options.split, "the split to include" },
 	{ "sparse", NULL, cli_flag, &options.sparse, "keep sparse features sparse in an npz" },
@@ -71,15 +79,17 @@ static int check_options(struct gnn_error *err)
 		return gnn_fail_misuse(err, "name the output: -o FILE.npz, FILE.tsv or FILE.mtx");
 	if (!output)
 		return 0;
-	if (options.nodes && (strcmp(output, options.nodes) == 0 || gnn_path_same(output, options.nodes)))
+	if (options.nodes &&
+	    (strcmp(output, options.nodes) == 0 || gnn_path_same(output, options.nodes)))
 		return gnn_fail_misuse(err, "-o and --nodes both name %s", output);
 	if (options.format == FORMAT_UNSET)
 		options.format = format_of(output);
 	if (options.format == FORMAT_UNSET && (options.csv || strcmp(output, "-") == 0))
 		options.format = FORMAT_TSV;
 	if (options.format == FORMAT_UNSET)
-		return gnn_fail_misuse(err, "%s: end the name in .npz, .tsv, .csv or .mtx, or give --format",
-				       output);
+		return gnn_fail_misuse(
+			err, "%s: end the name in .npz, .tsv, .csv or .mtx, or give --format",
+			output);
 	return options.format == FORMAT_NPZ ? cli_check_binary_output(output, err) : 0;
 }
 
@@ -122,14 +132,16 @@ static int write_edges(struct gnn_dataset *dataset, struct gnn_error *err)
 	int status = open_text(&text, options.output, options.format == FORMAT_CSV, err);
 
 	if (status == 0 && options.format == FORMAT_MTX)
-		status = finish_text(&text, export_matrix_market(text.table.file, dataset, err), err);
+		status = finish_text(&text, export_matrix_market(text.table.file, dataset, err),
+				     err);
 	else if (status == 0)
 		status = finish_text(&text, export_edge_table(&text.table, dataset, err), err);
 	if (status == 0)
 		status = gnn_output_commit(text.output, err);
 	close_text(&text);
 	if (status == 0 && !options.nodes)
-		gnn_note(gnn_dataset_env(dataset), "wrote the edges alone; --nodes FILE adds the nodes");
+		gnn_note(gnn_dataset_env(dataset),
+			 "wrote the edges alone; --nodes FILE adds the nodes");
 	return status;
 }
 
@@ -141,11 +153,15 @@ static int write_outputs(struct gnn_dataset *dataset, struct gnn_split_reader *s
 
 	if (options.nodes)
 		status = open_text(&nodes, options.nodes,
-				   options.format == FORMAT_CSV || format_of(options.nodes) == FORMAT_CSV, err);
+				   options.format == FORMAT_CSV ||
+					   format_of(options.nodes) == FORMAT_CSV,
+				   err);
 	if (status == 0 && options.nodes)
-		status = finish_text(&nodes, export_node_table(&nodes.table, dataset, split, err), err);
+		status = finish_text(&nodes, export_node_table(&nodes.table, dataset, split, err),
+				     err);
 	if (status == 0 && options.output && options.format == FORMAT_NPZ)
-		status = gnn_dataset_export_npz(dataset, split, options.sparse, options.output, err);
+		status =
+			gnn_dataset_export_npz(dataset, split, options.sparse, options.output, err);
 	else if (status == 0 && options.output)
 		status = write_edges(dataset, err);
 	if (status == 0 && options.nodes)

@@ -68,12 +68,14 @@ static const struct cli_option choosing_options[] = {
 	  "default: stratified for classes, else random" },
 	{ "fractions", "TRAIN,VALID,TEST", parse_amounts, &options.fractions,
 	  "shares of the labelled nodes (0.6,0.2,0.2)" },
-	{ "sizes", "TRAIN,VALID,TEST", parse_amounts, &options.sizes, "counts, in place of shares" },
+	{ "sizes", "TRAIN,VALID,TEST", parse_amounts, &options.sizes,
+	  "counts, in place of shares" },
 	{ "per-class", "N", cli_positive, &options.per_class, "training nodes of each class (20)" },
 	{ "train", "FILE", cli_text, &options.files[GNN_TRAIN], "the ids of the training nodes" },
 	{ "valid", "FILE", cli_text, &options.files[GNN_VALID], "the ids of the validation nodes" },
 	{ "test", "FILE", cli_text, &options.files[GNN_TEST], "the ids of the test nodes" },
-	{ "split", "NAME", cli_text, &options.existing, "select a split that exists, such as given-3" },
+	{ "split", "NAME", cli_text, &options.existing,
+	  "select a split that exists, such as given-3" },
 	{ 0 },
 };
 
@@ -124,8 +126,10 @@ static int check_options(struct gnn_error *err)
 		options.method = METHOD_FILES;
 	if (options.method == METHOD_UNSET && cli_given("per-class"))
 		options.method = GNN_SPLIT_PER_CLASS;
-	if (options.existing && (describes_a_split() || options.target.name || options.target.directory))
-		return gnn_fail_misuse(err, "--split selects a split as it is; --name names a new one");
+	if (options.existing &&
+	    (describes_a_split() || options.target.name || options.target.directory))
+		return gnn_fail_misuse(err,
+				       "--split selects a split as it is; --name names a new one");
 	if (options.method == METHOD_FILES && (!options.files[GNN_TRAIN] || amounts))
 		return gnn_fail_misuse(err, "--method files needs --train FILE, and takes no "
 					    "--fractions or --sizes");
@@ -136,7 +140,8 @@ static int check_options(struct gnn_error *err)
 	if (options.sizes.count && options.fractions.count)
 		return gnn_fail_misuse(err, "give --fractions or --sizes, not both");
 	if (amounts == 1 || (amounts == 2 && options.method != GNN_SPLIT_PER_CLASS))
-		return gnn_fail_misuse(err, "--%s: expected TRAIN,VALID,TEST; 0 leaves a part empty",
+		return gnn_fail_misuse(err,
+				       "--%s: expected TRAIN,VALID,TEST; 0 leaves a part empty",
 				       options.sizes.count ? "sizes" : "fractions");
 	return 0;
 }
@@ -145,7 +150,8 @@ static struct gnn_split_request make_request(uint64_t seed)
 {
 	static const struct amounts usual = { { 0.6, 0.2, 0.2 }, GNN_ROLE_COUNT };
 	bool per_class = options.method == GNN_SPLIT_PER_CLASS;
-	const struct amounts *amounts = given_amounts()->count || per_class ? given_amounts() : &usual;
+	const struct amounts *amounts =
+		given_amounts()->count || per_class ? given_amounts() : &usual;
 	struct gnn_split_request request = {
 		.method = options.method,
 		.seed = seed,
@@ -217,10 +223,12 @@ static int make_split(struct gnn_dataset *dataset, uint64_t seed, struct gnn_err
 	int status;
 
 	if (labels == GNN_LABELS_NONE)
-		return gnn_fail(err, "%s has no labels to split; import it with --labels or --nodes",
+		return gnn_fail(err,
+				"%s has no labels to split; import it with --labels or --nodes",
 				gnn_dataset_path(dataset));
 	if (options.method == METHOD_UNSET)
-		options.method = labels == GNN_LABELS_CLASS ? GNN_SPLIT_STRATIFIED : GNN_SPLIT_RANDOM;
+		options.method =
+			labels == GNN_LABELS_CLASS ? GNN_SPLIT_STRATIFIED : GNN_SPLIT_RANDOM;
 	request = make_request(seed);
 	if (options.method == METHOD_FILES)
 		status = roles_from_files(&roles, dataset, options.files, err);

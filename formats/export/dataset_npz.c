@@ -5,8 +5,8 @@
 #include "formats/export/features.h"
 #include "formats/export/npy_writer.h"
 #include "formats/store/arrays.h"
+#include "formats/store/files/part.h"
 #include "formats/store/ids.h"
-#include "formats/store/part.h"
 
 #define PENDING_INTEGERS 8192
 
@@ -42,7 +42,8 @@ static int begin(struct exporter *exporter, const char *name, enum gnn_type type
 {
 	struct gnn_npy_shape shape = { type, width ? 2 : 1, { rows, width } };
 
-	return flush(exporter, err) < 0 ? -1 : gnn_npz_writer_begin(exporter->npz, name, &shape, err);
+	return flush(exporter, err) < 0 ? -1
+					: gnn_npz_writer_begin(exporter->npz, name, &shape, err);
 }
 
 static int copy_rows(void *context, uint64_t first, uint64_t count, const void *rows,
@@ -51,7 +52,8 @@ static int copy_rows(void *context, uint64_t first, uint64_t count, const void *
 	const struct exporter *exporter = context;
 
 	(void)first;
-	return gnn_npz_writer_append(exporter->npz, rows, count * gnn_row_bytes(exporter->shape), err);
+	return gnn_npz_writer_append(exporter->npz, rows, count * gnn_row_bytes(exporter->shape),
+				     err);
 }
 
 static int widen_rows(void *context, uint64_t first, uint64_t count, const void *rows,
@@ -63,7 +65,8 @@ static int widen_rows(void *context, uint64_t first, uint64_t count, const void 
 
 	(void)first;
 	for (uint64_t i = 0; i < count; i++)
-		if (put_integer(exporter, is_signed ? (int32_t)values[i] : (int64_t)values[i], err) < 0)
+		if (put_integer(exporter, is_signed ? (int32_t)values[i] : (int64_t)values[i],
+				err) < 0)
 			return -1;
 	return 0;
 }
@@ -77,7 +80,8 @@ static int put_rows(struct exporter *exporter, enum gnn_array array, struct gnn_
 {
 	exporter->shape = &exporter->contents->arrays[array];
 	return gnn_dataset_scan(exporter->dataset, array,
-				is_narrow(exporter->shape->type) ? widen_rows : copy_rows, exporter, err);
+				is_narrow(exporter->shape->type) ? widen_rows : copy_rows, exporter,
+				err);
 }
 
 /* Adds an array if the dataset has it. Indices and classes become int64, as PyTorch wants them. */
@@ -87,7 +91,8 @@ static int add_array(struct exporter *exporter, const char *name, enum gnn_array
 	const struct gnn_shape *shape = &exporter->contents->arrays[array];
 	bool vector = !gnn_array_rules[array].matrix ||
 		      (array == GNN_LABELS && shape->width == 1 && shape->type != GNN_I8);
-	enum gnn_type type = is_narrow(shape->type) || shape->type == GNN_U64 ? GNN_I64 : shape->type;
+	enum gnn_type type =
+		is_narrow(shape->type) || shape->type == GNN_U64 ? GNN_I64 : shape->type;
 
 	if (!gnn_contents_has(exporter->contents, array))
 		return 0;
@@ -113,7 +118,8 @@ static int add_edges(struct exporter *exporter, struct gnn_error *err)
 	if (gnn_npz_writer_add(exporter->npz, "num_nodes", &scalar, &node_count, err) < 0 ||
 	    gnn_npz_writer_begin(exporter->npz, "edge_index", &shape, err) < 0 ||
 	    put_rows(exporter, GNN_EDGE_SOURCES, err) < 0 ||
-	    gnn_dataset_scan_csr(exporter->dataset, GNN_EDGE_OFFSETS, put_targets, exporter, err) < 0 ||
+	    gnn_dataset_scan_csr(exporter->dataset, GNN_EDGE_OFFSETS, put_targets, exporter, err) <
+		    0 ||
 	    add_array(exporter, "edge_weight", GNN_EDGE_WEIGHTS, err) < 0 ||
 	    add_array(exporter, "edge_time", GNN_EDGE_TIMES, err) < 0)
 		return -1;
@@ -186,7 +192,8 @@ static int add_named_ids(struct exporter *exporter, struct gnn_error *err)
 	int status = -1;
 
 	if (ids)
-		status = add_texts(exporter, "node_ids", exporter->contents->node_count, get_id, ids, err);
+		status = add_texts(exporter, "node_ids", exporter->contents->node_count, get_id,
+				   ids, err);
 	gnn_id_reader_close(ids);
 	return status;
 }
@@ -217,11 +224,12 @@ static int add_dense_features(struct exporter *exporter, struct gnn_error *err)
 	for (uint32_t node = 0; node < node_count; node++) {
 		const float *row = gnn_feature_reader_row(&exporter->features, node, err);
 
-		if (!row || gnn_npz_writer_append(exporter->npz, row, width * sizeof(*row), err) < 0)
+		if (!row ||
+		    gnn_npz_writer_append(exporter->npz, row, width * sizeof(*row), err) < 0)
 			return -1;
 		if (node % 1024 == 0)
-			gnn_show_progress(gnn_dataset_env(exporter->dataset), "features", "rows", node,
-					  node_count);
+			gnn_show_progress(gnn_dataset_env(exporter->dataset), "features", "rows",
+					  node, node_count);
 	}
 	return 0;
 }
@@ -246,9 +254,11 @@ static int add_sparse_features(struct exporter *exporter, struct gnn_error *err)
 	    put_integer(exporter, contents->schema.feature_width, err) < 0 ||
 	    add_array(exporter, "x_indptr", GNN_SPARSE_OFFSETS, err) < 0 ||
 	    add_array(exporter, "x_indices", GNN_SPARSE_COLUMNS, err) < 0 ||
-	    begin(exporter, "x_data", GNN_F32, contents->arrays[GNN_SPARSE_VALUES].rows, 0, err) < 0)
+	    begin(exporter, "x_data", GNN_F32, contents->arrays[GNN_SPARSE_VALUES].rows, 0, err) <
+		    0)
 		return -1;
-	return gnn_dataset_scan_csr(exporter->dataset, GNN_SPARSE_OFFSETS, put_entries, exporter, err);
+	return gnn_dataset_scan_csr(exporter->dataset, GNN_SPARSE_OFFSETS, put_entries, exporter,
+				    err);
 }
 
 static int add_features(struct exporter *exporter, bool sparse, struct gnn_error *err)
@@ -304,7 +314,8 @@ static int put_members(void *context, uint32_t first, uint32_t count, const uint
 	return 0;
 }
 
-static int add_split(struct exporter *exporter, struct gnn_split_reader *split, struct gnn_error *err)
+static int add_split(struct exporter *exporter, struct gnn_split_reader *split,
+		     struct gnn_error *err)
 {
 	static const char *const names[] = { "train_idx", "valid_idx", "test_idx" };
 	uint32_t counts[GNN_ROLE_COUNT];
@@ -312,7 +323,8 @@ static int add_split(struct exporter *exporter, struct gnn_split_reader *split, 
 	if (gnn_split_reader_count(split, counts, err) < 0)
 		return -1;
 	for (exporter->role = 0; exporter->role < GNN_ROLE_COUNT; exporter->role++)
-		if (begin(exporter, names[exporter->role], GNN_I64, counts[exporter->role], 0, err) < 0 ||
+		if (begin(exporter, names[exporter->role], GNN_I64, counts[exporter->role], 0,
+			  err) < 0 ||
 		    gnn_split_reader_scan(split, put_members, exporter, err) < 0)
 			return -1;
 	return 0;

@@ -58,8 +58,8 @@ static const float *sparse_row(struct gnn_feature_reader *reader, uint32_t node,
 	for (uint64_t entry = offsets[0]; entry < offsets[1]; entry++) {
 		const uint32_t *column = gnn_cursor_rows(&reader->columns, entry, 1, err);
 
-		if (!column ||
-		    gnn_feature_reader_entries(reader, entry, 1, column, &reader->row[*column], err) < 0)
+		if (!column || gnn_feature_reader_entries(reader, entry, 1, column,
+							  &reader->row[*column], err) < 0)
 			return NULL;
 	}
 	return reader->row;

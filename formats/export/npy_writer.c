@@ -30,13 +30,16 @@ size_t gnn_npy_prefix(const struct gnn_npy_shape *shape, char prefix[GNN_NPY_PRE
 	at += print_type(at, (size_t)(end - at), shape);
 	at += snprintf(at, (size_t)(end - at), "', 'fortran_order': False, 'shape': (");
 	for (unsigned i = 0; i < shape->rank; i++)
-		at += snprintf(at, (size_t)(end - at), "%s%" PRIu64, i ? ", " : "", shape->sizes[i]);
+		at += snprintf(at, (size_t)(end - at), "%s%" PRIu64, i ? ", " : "",
+			       shape->sizes[i]);
 	at += snprintf(at, (size_t)(end - at), "%s), }", shape->rank == 1 ? "," : "");
 	bytes = gnn_round_up((size_t)(at - prefix) + 1, ALIGNMENT);
 	memset(at, ' ', (size_t)(prefix + bytes - at));
 	prefix[bytes - 1] = '\n';
 
-	const uint8_t lead[LEAD_BYTES] = { 0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, bytes - LEAD_BYTES };
+	const uint8_t lead[LEAD_BYTES] = {
+		0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, bytes - LEAD_BYTES
+	};
 
 	memcpy(prefix, lead, LEAD_BYTES);
 	return bytes;
@@ -44,8 +47,8 @@ size_t gnn_npy_prefix(const struct gnn_npy_shape *shape, char prefix[GNN_NPY_PRE
 
 uint64_t gnn_npy_value_bytes(const struct gnn_npy_shape *shape)
 {
-	uint64_t bytes =
-		shape->text_width ? shape->text_width * sizeof(uint32_t) : gnn_type_size(shape->type);
+	uint64_t bytes = shape->text_width ? shape->text_width * sizeof(uint32_t)
+					   : gnn_type_size(shape->type);
 
 	for (unsigned i = 0; i < shape->rank; i++)
 		bytes *= shape->sizes[i];

@@ -72,7 +72,8 @@ static int check_complete(const struct gnn_npz_writer *npz, struct gnn_error *er
 {
 	if (npz->owed == 0)
 		return 0;
-	return gnn_fail(err, "cannot write %s: an array is shorter than its shape", npz->output->path);
+	return gnn_fail(err, "cannot write %s: an array is shorter than its shape",
+			npz->output->path);
 }
 
 /* With no time set, the same arrays give the same bytes. */

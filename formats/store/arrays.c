@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 
 #define ONLY(type) (1U << (type))
 #define FEATURE_TYPES (ONLY(GNN_F32) | ONLY(GNN_F16) | ONLY(GNN_BF16) | ONLY(GNN_I8))

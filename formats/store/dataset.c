@@ -176,7 +176,8 @@ bool gnn_dataset_owns(const struct gnn_dataset *dataset, const char *path)
 	*name++ = '\0';
 	extension = strrchr(name, '.');
 	return gnn_path_same(resolved, dataset->manifest.path) &&
-	       (strcmp(name, GNN_MANIFEST_FILE) == 0 || (extension && strcmp(extension, ".h5") == 0));
+	       (strcmp(name, GNN_MANIFEST_FILE) == 0 ||
+		(extension && strcmp(extension, ".h5") == 0));
 }
 
 uint64_t gnn_dataset_digest(const struct gnn_dataset *dataset)

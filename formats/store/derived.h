@@ -6,8 +6,8 @@
 #ifndef GNN_FORMATS_STORE_DERIVED_H
 #define GNN_FORMATS_STORE_DERIVED_H
 
-#include "formats/store/chunks.h"
-#include "formats/store/manifest.h"
+#include "formats/store/files/chunks.h"
+#include "formats/store/files/manifest.h"
 
 /* Lists the parts of a kind by name, passing over stale ones. Free `list->all` with gnn_free. */
 int gnn_derived_list(const struct gnn_dataset *dataset, const char *kind,

@@ -46,12 +46,13 @@ static int deliver(const struct listing *listing, uint32_t index, uint32_t node,
 		return 0;
 	}
 	if (node == GNN_NO_NODE)
-		gnn_error_set(err, "no node has the id '%s'; list ids as the graph's files had them",
+		gnn_error_set(err,
+			      "no node has the id '%s'; list ids as the graph's files had them",
 			      gnn_cell_shown(gnn_cell_between(id.text, id.text + id.bytes)).text);
 	else if (listing->visit(listing->context, node, err) == 0)
 		return 0;
-	return gnn_fail_at(err, listing->in_array ? "%s[%" PRIu64 "]" : "%s:%" PRIu64, listing->path,
-			   mention->place);
+	return gnn_fail_at(err, listing->in_array ? "%s[%" PRIu64 "]" : "%s:%" PRIu64,
+			   listing->path, mention->place);
 }
 
 static int flush(struct listing *listing, struct gnn_error *err)
@@ -87,7 +88,8 @@ static int add_id(struct listing *listing, struct gnn_id_text id, struct mention
 	listing->ids[listing->count] = id;
 	listing->mentions[listing->count++] = mention;
 	if (listing->count < MAX_BATCH_IDS &&
-	    listing->text_bytes + (uint64_t)listing->count * BATCH_BYTES_AN_ID < listing->batch_bytes)
+	    listing->text_bytes + (uint64_t)listing->count * BATCH_BYTES_AN_ID <
+		    listing->batch_bytes)
 		return 0;
 	return flush(listing, err);
 }
@@ -101,7 +103,8 @@ static int add_listed(void *context, const struct gnn_listed_id *id, struct gnn_
 		return add_id(listing, (struct gnn_id_text){ id->text, id->bytes },
 			      (struct mention){ id->line, id->doubtful }, err);
 	if (id->value >= node_count)
-		return gnn_fail(err, "the masks have more rows than the %" PRIu32 " nodes", node_count);
+		return gnn_fail(err, "the masks have more rows than the %" PRIu32 " nodes",
+				node_count);
 	return listing->visit(listing->context, (uint32_t)id->value, err);
 }
 
@@ -135,10 +138,12 @@ static int is_mask(const struct listing *listing, struct gnn_source *source, str
 	answer = header->kind == GNN_NPY_BOOL ||
 		 (!gnn_npy_is_text(array) && header->count > 2 &&
 		  header->count == gnn_dataset_contents(listing->dataset)->node_count);
-	for (uint64_t i = 0; answer == 1 && header->kind != GNN_NPY_BOOL && i < header->count; i++) {
+	for (uint64_t i = 0; answer == 1 && header->kind != GNN_NPY_BOOL && i < header->count;
+	     i++) {
 		double value;
 
-		answer = gnn_npy_read_doubles(array, &value, 1, err) < 0 ? -1 : value == 0 || value == 1;
+		answer = gnn_npy_read_doubles(array, &value, 1, err) < 0 ? -1
+									 : value == 0 || value == 1;
 	}
 	gnn_npy_close(array);
 	return answer < 0 || gnn_source_rewind(source, err) < 0 ? -1 : answer;
@@ -167,8 +172,8 @@ static int read_array(struct listing *listing, struct gnn_source *source, struct
 		return -1;
 	listing->in_array = true;
 	if (header->rank > 1 && header->count != header->shape[0] && header->shape[0] != 1)
-		status = gnn_fail(err, "%s: expected one list of ids, found shape %s", listing->path,
-				  gnn_npy_shape_text(array).text);
+		status = gnn_fail(err, "%s: expected one list of ids, found shape %s",
+				  listing->path, gnn_npy_shape_text(array).text);
 	else
 		status = mask ? read_mask(listing, array, err) : read_id_array(listing, array, err);
 	gnn_npy_close(array);

@@ -21,7 +21,8 @@ static struct gnn_id_text plain_spelling(const struct search *search, uint32_t i
 	struct gnn_id_text id = search->ids[index];
 	int64_t value;
 
-	if (search->by_value && gnn_cell_whole(gnn_cell_between(id.text, id.text + id.bytes), &value))
+	if (search->by_value &&
+	    gnn_cell_whole(gnn_cell_between(id.text, id.text + id.bytes), &value))
 		return gnn_id_of_number(value, digits);
 	return id;
 }

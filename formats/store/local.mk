@@ -3,15 +3,16 @@ libgnn_a_SOURCES += lib/split.c lib/split.h
 libformats_a_SOURCES += \
 	formats/store/arrays.c formats/store/arrays.h \
 	formats/store/audit.h formats/store/measure.c formats/store/verify.c \
-	formats/store/chunks.c formats/store/chunks.h \
 	formats/store/dataset.c formats/store/dataset.h \
 	formats/store/derived.c formats/store/derived.h \
-	formats/store/id_file.c formats/store/id_search.c formats/store/ids.c formats/store/ids.h \
-	formats/store/manifest.c formats/store/manifest.h formats/store/manifest_parser.c \
+	formats/store/files/chunks.c formats/store/files/chunks.h \
+	formats/store/files/manifest.c formats/store/files/manifest.h \
+	formats/store/files/manifest_parser.c \
+	formats/store/files/part.c formats/store/files/part.h \
+	formats/store/files/shuffle.c formats/store/files/shuffle.h \
+	formats/store/ids.c formats/store/ids.h formats/store/id_file.c formats/store/id_search.c \
 	formats/store/opened.h formats/store/shards.c \
-	formats/store/part.c formats/store/part.h \
 	formats/store/scan.c formats/store/scan.h \
-	formats/store/shuffle.c formats/store/shuffle.h \
 	formats/store/split.c formats/store/split.h \
 	formats/store/writer.h \
 	formats/store/write/derived_writer.c \
@@ -35,6 +36,8 @@ gnn_info_SOURCES = \
 	tools/gnn-info.c \
 	tools/info/json.c tools/info/report.c tools/info/report.h tools/info/text.c
 gnn_split_SOURCES = tools/gnn-split.c tools/split/roles.c tools/split/roles.h
+dist_man_MANS += \
+	man/gnn-export.1 man/gnn-info.1 man/gnn-split.1 man/gnnmill-dataset.5 man/gnnmill-manifest.5
 
 unit_tests += t/t1000-store t/t1001-split-methods
 t_t1000_store_SOURCES = t/t1000-store.c t/store/fixture.c t/store/fixture.h

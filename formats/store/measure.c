@@ -87,7 +87,8 @@ static int count_labels(void *context, uint64_t first, uint64_t count, const voi
 		poll->statistics->labelled += class >= 0;
 		if (schema->label_type == GNN_LABELS_CLASS && class >= 0)
 			sizes[class]++;
-		for (uint32_t c = 0; schema->label_type == GNN_LABELS_MULTI && c < schema->label_width; c++)
+		for (uint32_t c = 0;
+		     schema->label_type == GNN_LABELS_MULTI && c < schema->label_width; c++)
 			sizes[c] += label[c] == 1;
 	}
 	return 0;
@@ -97,7 +98,8 @@ static int measure_labels(struct gnn_dataset *dataset, struct gnn_statistics *st
 			  struct gnn_error *err)
 {
 	const struct gnn_schema *schema = &dataset->contents.schema;
-	struct poll poll = { schema, statistics, gnn_row_bytes(&dataset->contents.arrays[GNN_LABELS]) };
+	struct poll poll = { schema, statistics,
+			     gnn_row_bytes(&dataset->contents.arrays[GNN_LABELS]) };
 
 	if ((schema->label_type == GNN_LABELS_CLASS || schema->label_type == GNN_LABELS_MULTI) &&
 	    GNN_GROW(statistics->class_sizes, schema->label_width, err) < 0)

@@ -3,8 +3,8 @@
 #define GNN_FORMATS_STORE_OPENED_H
 
 #include "formats/store/arrays.h"
-#include "formats/store/chunks.h"
-#include "formats/store/manifest.h"
+#include "formats/store/files/chunks.h"
+#include "formats/store/files/manifest.h"
 
 struct gnn_dataset {
 	struct gnn_env env;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formats/store/arrays.h"
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 
 #define SMALLEST_WINDOW (64 * GNN_KIB)
 

@@ -41,8 +41,9 @@ static int check_digest(struct gnn_dataset *dataset, struct gnn_error *err)
 	XXH3_freeState(hashing.state);
 	if (status == 0 && gnn_contents_digest(&dataset->contents, hashes, dataset->schema_hash) !=
 				   dataset->manifest.digest)
-		return gnn_fail(err, "%s is damaged: its contents do not match its digest; import it again",
-				dataset->manifest.path);
+		return gnn_fail(
+			err, "%s is damaged: its contents do not match its digest; import it again",
+			dataset->manifest.path);
 	return status;
 }
 
@@ -59,8 +60,9 @@ static int check_run(void *context, const struct gnn_run *run, struct gnn_error 
 
 	for (uint32_t i = 0; i < run->count; last = run->indices[i++])
 		if (run->indices[i] <= last)
-			return gnn_fail(err, "%s is damaged: %s of node %" PRIu32
-					     " does not ascend; import it again",
+			return gnn_fail(err,
+					"%s is damaged: %s of node %" PRIu32
+					" does not ascend; import it again",
 					ordering->dataset->manifest.path,
 					gnn_array_rules[ordering->array].name, run->node);
 	ordering->last = last;
@@ -90,8 +92,8 @@ static int check_labelled(void *context, uint32_t first, uint32_t count, const u
 		if (gnn_cursor_classes(&check->labels, first + i, 1, &class, err) < 0)
 			return -1;
 		if (roles[i] != GNN_NO_ROLE && class < 0)
-			return gnn_part_damaged(check->part, err, "its node %" PRIu32 " has no label",
-						first + i);
+			return gnn_part_damaged(check->part, err,
+						"its node %" PRIu32 " has no label", first + i);
 	}
 	return 0;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 #include "formats/store/scan.h"
 #include "lib/random.h"
 
@@ -32,20 +32,23 @@ static void *add_array(struct fixture *fixture, enum gnn_array array, struct gnn
 }
 
 /* Returns the number of entries. Some rows are empty, and the second is as long as can be. */
-static uint64_t add_csr(struct fixture *fixture, enum gnn_array array, uint32_t mean, uint32_t bound,
-			uint64_t seed)
+static uint64_t add_csr(struct fixture *fixture, enum gnn_array array, uint32_t mean,
+			uint32_t bound, uint64_t seed)
 {
 	uint32_t nodes = fixture->contents.node_count;
-	uint64_t *offsets = add_array(fixture, array, (struct gnn_shape){ GNN_U64, 1, nodes + 1 }, 0);
+	uint64_t *offsets =
+		add_array(fixture, array, (struct gnn_shape){ GNN_U64, 1, nodes + 1 }, 0);
 	uint32_t *indices;
 
 	offsets[0] = 0;
 	for (uint32_t node = 0; node < nodes; node++) {
 		uint32_t degree = gnn_random_below(gnn_random(seed, node), 2 * mean + 1);
 
-		offsets[node + 1] = offsets[node] + (node == 1 && mean ? bound : GNN_MIN(degree, bound));
+		offsets[node + 1] =
+			offsets[node] + (node == 1 && mean ? bound : GNN_MIN(degree, bound));
 	}
-	indices = add_array(fixture, array + 1, (struct gnn_shape){ GNN_U32, 1, offsets[nodes] }, seed);
+	indices = add_array(fixture, array + 1, (struct gnn_shape){ GNN_U32, 1, offsets[nodes] },
+			    seed);
 	for (uint32_t node = 0; node < nodes; node++) {
 		uint32_t degree = (uint32_t)(offsets[node + 1] - offsets[node]);
 
@@ -67,7 +70,8 @@ static void add_features(struct fixture *fixture, const struct fixture_plan *pla
 	}
 	add_array(fixture, plan->sparse ? GNN_SPARSE_VALUES : GNN_FEATURES, shape, plan->seed);
 	if (plan->feature_type == GNN_I8)
-		add_array(fixture, GNN_FEATURE_SCALES, (struct gnn_shape){ GNN_F32, 1, width }, plan->seed);
+		add_array(fixture, GNN_FEATURE_SCALES, (struct gnn_shape){ GNN_F32, 1, width },
+			  plan->seed);
 }
 
 static void add_labels(struct fixture *fixture, const struct fixture_plan *plan)
@@ -85,7 +89,8 @@ static void add_labels(struct fixture *fixture, const struct fixture_plan *plan)
 	fixture->contents.schema.label_width = LABEL_WIDTH;
 	for (uint32_t i = 0; plan->label_type == GNN_LABELS_CLASS && i < plan->node_count; i++)
 		classes[i] = classes[i] % (LABEL_WIDTH + 1) - 1;
-	for (uint32_t i = 0; plan->label_type == GNN_LABELS_MULTI && i < plan->node_count * LABEL_WIDTH; i++)
+	for (uint32_t i = 0;
+	     plan->label_type == GNN_LABELS_MULTI && i < plan->node_count * LABEL_WIDTH; i++)
 		flags[i] &= 1;
 }
 
@@ -95,7 +100,8 @@ static void add_extras(struct fixture *fixture, uint64_t seed)
 	uint64_t edges = fixture->contents.edge_count;
 	uint64_t *offsets =
 		add_array(fixture, GNN_ID_OFFSETS, (struct gnn_shape){ GNN_U64, 1, nodes + 1 }, 0);
-	char *text = add_array(fixture, GNN_ID_BYTES, (struct gnn_shape){ GNN_U8, 1, nodes * 16UL }, 0);
+	char *text =
+		add_array(fixture, GNN_ID_BYTES, (struct gnn_shape){ GNN_U8, 1, nodes * 16UL }, 0);
 
 	offsets[0] = 0;
 	for (uint32_t node = 0; node < nodes; node++)
@@ -110,7 +116,8 @@ static void add_extras(struct fixture *fixture, uint64_t seed)
 
 void fixture_make(struct fixture *fixture, const struct fixture_plan *plan)
 {
-	*fixture = (struct fixture){ .contents.node_count = plan->node_count, .failing = GNN_ARRAY_COUNT };
+	*fixture = (struct fixture){ .contents.node_count = plan->node_count,
+				     .failing = GNN_ARRAY_COUNT };
 	fixture->contents.edge_count =
 		add_csr(fixture, GNN_EDGE_OFFSETS, plan->mean_degree, plan->node_count, plan->seed);
 	if (plan->feature_width)
@@ -129,7 +136,8 @@ void fixture_clear(struct fixture *fixture)
 
 static const void *row_of(const struct fixture *fixture, enum gnn_array array, uint64_t row)
 {
-	return (char *)fixture->arrays[array] + row * gnn_row_bytes(&fixture->contents.arrays[array]);
+	return (char *)fixture->arrays[array] +
+	       row * gnn_row_bytes(&fixture->contents.arrays[array]);
 }
 
 static int read_rows(void *context, enum gnn_array array, uint64_t first, uint64_t count, void *out,
@@ -139,7 +147,8 @@ static int read_rows(void *context, enum gnn_array array, uint64_t first, uint64
 
 	if (array == fixture->failing)
 		return gnn_fail(err, "the source failed at row %llu", (unsigned long long)first);
-	memcpy(out, row_of(fixture, array, first), count * gnn_row_bytes(&fixture->contents.arrays[array]));
+	memcpy(out, row_of(fixture, array, first),
+	       count * gnn_row_bytes(&fixture->contents.arrays[array]));
 	return 0;
 }
 
@@ -151,7 +160,8 @@ static int read_roles(void *context, unsigned split, uint32_t first, uint32_t co
 	(void)split;
 	(void)err;
 	for (uint32_t node = first; node < first + count; node++) {
-		int32_t class = gnn_label_class(&fixture->contents.schema, row_of(fixture, GNN_LABELS, node));
+		int32_t class = gnn_label_class(&fixture->contents.schema,
+						row_of(fixture, GNN_LABELS, node));
 
 		*roles++ = class >= 0 && node % 4 < GNN_ROLE_COUNT ? node % 4 : GNN_NO_ROLE;
 	}
@@ -193,7 +203,8 @@ int fixture_compare(const struct fixture *fixture, struct gnn_dataset *dataset,
 		    struct gnn_error *err)
 {
 	const struct gnn_contents *contents = gnn_dataset_contents(dataset);
-	int same = memcmp(contents->arrays, fixture->contents.arrays, sizeof(contents->arrays)) == 0;
+	int same =
+		memcmp(contents->arrays, fixture->contents.arrays, sizeof(contents->arrays)) == 0;
 
 	for (enum gnn_array array = 0; array < GNN_ARRAY_COUNT && same == 1; array++) {
 		uint32_t rows = (uint32_t)contents->arrays[array].rows;
@@ -202,7 +213,8 @@ int fixture_compare(const struct fixture *fixture, struct gnn_dataset *dataset,
 			same = compare_rows(fixture, dataset, array, 0, rows, err);
 		for (unsigned piece = 0; rows > 0 && piece < 4 && same == 1; piece++) {
 			uint32_t first = gnn_random_below(gnn_random(array, piece), rows);
-			uint32_t count = gnn_random_below(gnn_random(piece, first), rows - first + 1);
+			uint32_t count =
+				gnn_random_below(gnn_random(piece, first), rows - first + 1);
 
 			same = compare_rows(fixture, dataset, array, first, count, err);
 		}

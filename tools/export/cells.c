@@ -41,7 +41,8 @@ void put_floats(struct table *table, const float *values, uint32_t count)
 
 int put_row(struct table *table, struct gnn_cursor *cursor, uint64_t row, struct gnn_error *err)
 {
-	const struct gnn_shape *shape = &gnn_dataset_contents(cursor->dataset)->arrays[cursor->array];
+	const struct gnn_shape *shape =
+		&gnn_dataset_contents(cursor->dataset)->arrays[cursor->array];
 	const void *values;
 
 	if (shape->width == 0)

@@ -6,7 +6,12 @@
 #include "formats/store/arrays.h"
 #include "tools/export/cells.h"
 
-enum { WEIGHTS, TIMES, ATTRIBUTES, EXTRA_COUNT };
+enum {
+	WEIGHTS,
+	TIMES,
+	ATTRIBUTES,
+	EXTRA_COUNT
+};
 
 struct edges {
 	struct table *table;
@@ -56,7 +61,8 @@ int export_edge_table(struct table *table, struct gnn_dataset *dataset, struct g
 	edges.sources = gnn_id_reader_open(dataset, GNN_IDS_ANY_ORDER, err);
 	edges.targets = edges.sources ? gnn_id_reader_open(dataset, GNN_IDS_ASCENDING, err) : NULL;
 	if (edges.targets)
-		status = gnn_dataset_scan_csr(dataset, GNN_EDGE_OFFSETS, put_edge_rows, &edges, err);
+		status =
+			gnn_dataset_scan_csr(dataset, GNN_EDGE_OFFSETS, put_edge_rows, &edges, err);
 	for (unsigned extra = 0; extra < EXTRA_COUNT; extra++)
 		gnn_cursor_clear(&edges.extras[extra]);
 	gnn_id_reader_close(edges.sources);
@@ -89,7 +95,8 @@ static int put_entries(void *context, const struct gnn_run *run, struct gnn_erro
 	}
 	for (uint32_t i = 0; i < run->count; i++) {
 		put_field(matrix->file, gnn_id_of_number(run->indices[i] + 1, text), ' ');
-		put_field(matrix->file, gnn_id_of_number(run->node + 1, text), weights ? ' ' : '\n');
+		put_field(matrix->file, gnn_id_of_number(run->node + 1, text),
+			  weights ? ' ' : '\n');
 		if (weights)
 			put_field(matrix->file, spell_real(weights[i], true, text), '\n');
 	}
@@ -131,7 +138,8 @@ int export_matrix_market(FILE *file, struct gnn_dataset *dataset, struct gnn_err
 
 	fprintf(file, "%%%%MatrixMarket matrix coordinate %s general\n",
 		matrix.weighted ? "real" : "pattern");
-	if ((gnn_contents_has(contents, GNN_ID_NUMBERS) || gnn_contents_has(contents, GNN_ID_OFFSETS)) &&
+	if ((gnn_contents_has(contents, GNN_ID_NUMBERS) ||
+	     gnn_contents_has(contents, GNN_ID_OFFSETS)) &&
 	    put_id_comments(file, dataset, err) < 0)
 		return -1;
 	fprintf(file, "%" PRIu32 " %" PRIu32 " %" PRIu64 "\n", contents->node_count,

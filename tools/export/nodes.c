@@ -27,7 +27,8 @@ static void put_header(const struct nodes *nodes, bool split)
 	put_names(nodes->table, "x", nodes->contents->schema.feature_width);
 	put_names(nodes->table, "pos", arrays[GNN_POSITIONS].width);
 	put_names(nodes->table, "time", arrays[GNN_NODE_TIMES].width);
-	put_names(nodes->table, "label", numbers ? arrays[GNN_LABELS].width : arrays[GNN_LABELS].width > 0);
+	put_names(nodes->table, "label",
+		  numbers ? arrays[GNN_LABELS].width : arrays[GNN_LABELS].width > 0);
 	put_names(nodes->table, "split", split);
 	table_end_row(nodes->table);
 }
@@ -70,7 +71,8 @@ static int put_label(struct nodes *nodes, uint32_t node, struct gnn_error *err)
 	class = gnn_label_class(schema, label);
 	if (class >= 0 && schema->label_type == GNN_LABELS_MULTI)
 		return put_class_list(nodes, label, err);
-	table_string(nodes->table, class < 0 ? "" : gnn_label_name(schema, (uint32_t)class, digits));
+	table_string(nodes->table,
+		     class < 0 ? "" : gnn_label_name(schema, (uint32_t) class, digits));
 	return 0;
 }
 
@@ -107,7 +109,8 @@ static int put_node_rows(void *context, uint32_t first, uint32_t count, const ui
 		    put_label(nodes, node, err) < 0)
 			return -1;
 		if (roles)
-			table_string(nodes->table, roles[i] == GNN_NO_ROLE ? "" : gnn_role_names[roles[i]]);
+			table_string(nodes->table,
+				     roles[i] == GNN_NO_ROLE ? "" : gnn_role_names[roles[i]]);
 		table_end_row(nodes->table);
 		if (check_written(nodes->table->file, err) < 0)
 			return -1;

@@ -3,7 +3,7 @@
 #define GNN_TOOLS_INFO_REPORT_H
 
 #include "formats/store/audit.h"
-#include "formats/store/manifest.h"
+#include "formats/store/files/manifest.h"
 #include "lib/split.h"
 
 struct report {

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "formats/store/arrays.h"
+#include "formats/store/files/part.h"
 #include "formats/store/ids.h"
-#include "formats/store/part.h"
 #include "tools/table.h"
 
 #define BAR_WIDTH 30
@@ -31,7 +31,8 @@ static void print_graph(const struct report *report)
 	printf("edges     %" PRIu64 " (directed; %" PRIu64 " self loops)\n", contents->edge_count,
 	       statistics->self_loops);
 	printf("degree    mean %.1f, largest %" PRIu32 "\n",
-	       (double)contents->edge_count / GNN_MAX(contents->node_count, 1), statistics->max_degree);
+	       (double)contents->edge_count / GNN_MAX(contents->node_count, 1),
+	       statistics->max_degree);
 }
 
 static void print_features(const struct report *report)
@@ -64,8 +65,9 @@ static void print_labels(const struct report *report)
 	if (schema->label_type == GNN_LABELS_NONE)
 		puts("labels    none");
 	else
-		printf("labels    %" PRIu32 " %s; %" PRIu32 " nodes labelled\n", schema->label_width,
-		       meanings[schema->label_type], report->statistics.labelled);
+		printf("labels    %" PRIu32 " %s; %" PRIu32 " nodes labelled\n",
+		       schema->label_width, meanings[schema->label_type],
+		       report->statistics.labelled);
 }
 
 static void print_splits(const struct report *report)
@@ -77,8 +79,8 @@ static void print_splits(const struct report *report)
 		const uint32_t *sizes = report->split_sizes[i];
 		bool selected = report->selected_split && strcmp(name, report->selected_split) == 0;
 
-		printf("split     %s: %" PRIu32 " train, %" PRIu32 " valid, %" PRIu32 " test%s\n", name,
-		       sizes[GNN_TRAIN], sizes[GNN_VALID], sizes[GNN_TEST],
+		printf("split     %s: %" PRIu32 " train, %" PRIu32 " valid, %" PRIu32 " test%s\n",
+		       name, sizes[GNN_TRAIN], sizes[GNN_VALID], sizes[GNN_TEST],
 		       selected ? " (selected)" : "");
 	}
 }
@@ -133,7 +135,8 @@ static void print_classes(const struct report *report)
 	for (uint32_t c = 0; c < GNN_MIN(schema->label_width, MOST_CLASSES); c++) {
 		char digits[GNN_ID_DIGITS + 1];
 
-		print_bar(sizes[c], most, report->statistics.labelled, gnn_label_name(schema, c, digits));
+		print_bar(sizes[c], most, report->statistics.labelled,
+			  gnn_label_name(schema, c, digits));
 	}
 	if (schema->label_width > MOST_CLASSES)
 		printf("and %" PRIu32 " more; --json lists them all\n",
@@ -150,7 +153,8 @@ static void print_arrays(const struct report *report)
 			continue;
 		printf("  %-17s %-5s %11" PRIu64 " x %-6" PRIu32 " ", gnn_array_rules[array].name,
 		       gnn_type_name(shape->type), shape->rows, shape->width);
-		print_size(report->statistics.stored_bytes[array], shape->rows * gnn_row_bytes(shape));
+		print_size(report->statistics.stored_bytes[array],
+			   shape->rows * gnn_row_bytes(shape));
 	}
 }
 

@@ -115,7 +115,8 @@ static int clear_roles(struct gnn_spill *roles, uint32_t node_count, struct gnn_
 
 	memset(none, GNN_NO_ROLE, sizeof(none));
 	while (roles->bytes < node_count)
-		if (gnn_spill_append(roles, none, GNN_MIN(node_count - roles->bytes, BLOCK_NODES), err) < 0)
+		if (gnn_spill_append(roles, none, GNN_MIN(node_count - roles->bytes, BLOCK_NODES),
+				     err) < 0)
 			return -1;
 	return 0;
 }

@@ -13,7 +13,7 @@
 #include <xxhash.h>
 #include <zstd.h>
 
-#include "formats/store/shuffle.h"
+#include "formats/store/files/shuffle.h"
 #include "formats/store/write/hdf5_file.h"
 #include "lib/file.h"
 

@@ -2,7 +2,7 @@
 #ifndef GNN_FORMATS_STORE_WRITE_PART_WRITER_H
 #define GNN_FORMATS_STORE_WRITE_PART_WRITER_H
 
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 #include "formats/store/writer.h"
 
 /* "GROUP/indptr" makes GROUP an AnnData csr_matrix, and comes before the group's other arrays. */

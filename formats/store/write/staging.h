@@ -6,7 +6,7 @@
 #ifndef GNN_FORMATS_STORE_WRITE_STAGING_H
 #define GNN_FORMATS_STORE_WRITE_STAGING_H
 
-#include "formats/store/manifest.h"
+#include "formats/store/files/manifest.h"
 #include "formats/store/write/part_writer.h"
 
 struct gnn_staging {

@@ -1,10 +1,10 @@
 /* An array as a list of compressed chunks, in one part or many, and the decoders that read it. */
-#ifndef GNN_FORMATS_STORE_CHUNKS_H
-#define GNN_FORMATS_STORE_CHUNKS_H
+#ifndef GNN_FORMATS_STORE_FILES_CHUNKS_H
+#define GNN_FORMATS_STORE_FILES_CHUNKS_H
 
 #include <stdatomic.h>
 
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 
 /* The rows of an array that one chunk holds. */
 struct gnn_extent {

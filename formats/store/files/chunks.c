@@ -1,12 +1,12 @@
 #define ZSTD_STATIC_LINKING_ONLY
-#include "formats/store/chunks.h"
+#include "formats/store/files/chunks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <zstd.h>
 
-#include "formats/store/shuffle.h"
+#include "formats/store/files/shuffle.h"
 
 #define ZSTD_CONTEXT_BYTES (192 * GNN_KIB)
 #define SPARE_DECODERS 2

@@ -2,8 +2,8 @@
  * The text of a manifest, in both its forms: the one stored in a dataset lists its files; the one
  * that a command prints has the dataset's path, and the derived parts in use.
  */
-#ifndef GNN_FORMATS_STORE_MANIFEST_H
-#define GNN_FORMATS_STORE_MANIFEST_H
+#ifndef GNN_FORMATS_STORE_FILES_MANIFEST_H
+#define GNN_FORMATS_STORE_FILES_MANIFEST_H
 
 #include "formats/store/dataset.h"
 

@@ -1,6 +1,6 @@
 /* HDF5's shuffle filter: byte 0 of every value, then byte 1, and so on. Sizes are 1, 2, 4 or 8. */
-#ifndef GNN_FORMATS_STORE_SHUFFLE_H
-#define GNN_FORMATS_STORE_SHUFFLE_H
+#ifndef GNN_FORMATS_STORE_FILES_SHUFFLE_H
+#define GNN_FORMATS_STORE_FILES_SHUFFLE_H
 
 #include <stddef.h>
 #include <stdint.h>

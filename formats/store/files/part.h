@@ -4,8 +4,8 @@
  * admits one thread at a time. The index holds a hash of every other byte of the file, so the
  * index's own hash, the part's digest, stands for them all.
  */
-#ifndef GNN_FORMATS_STORE_PART_H
-#define GNN_FORMATS_STORE_PART_H
+#ifndef GNN_FORMATS_STORE_FILES_PART_H
+#define GNN_FORMATS_STORE_FILES_PART_H
 
 #include "formats/store/dataset.h"
 #include "lib/memory.h"

@@ -3,7 +3,7 @@
  * rotates each byte's address left by a bit, so four rounds turn (value, byte) into
  * (byte, value), and log2(size) rounds turn it back.
  */
-#include "formats/store/shuffle.h"
+#include "formats/store/files/shuffle.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

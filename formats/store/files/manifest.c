@@ -1,5 +1,5 @@
 /* A manifest in memory, the names of its files, and its text. */
-#include "formats/store/manifest.h"
+#include "formats/store/files/manifest.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define NAME_LETTERS LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+.-"

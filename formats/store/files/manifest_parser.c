@@ -1,4 +1,4 @@
-#include "formats/store/manifest.h"
+#include "formats/store/files/manifest.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "formats/store/part.h"
+#include "formats/store/files/part.h"
 #include "lib/file.h"
 
 #define MAX_MANIFEST_BYTES (64 * GNN_MIB)
