@@ -16,6 +16,7 @@ struct trial {
 	bool plausible;
 	uint32_t split_rows;
 	uint32_t alike_rows;
+	bool leads_with_a_number;
 	bool leads_with_numbers;
 	bool has_loose_ends; /* cells end in another delimiter, as `1,` does in `1, 2` */
 	bool commas_are_decimal;
@@ -100,6 +101,7 @@ static struct trial judge(const struct gnn_text_file *file, const char *delimite
 	if (trial.plausible && gnn_dialect_has_blanks(&file->dialect))
 		trial.plausible = blanks_are_plausible(file, purpose, &tail, usual);
 	trial.leads_with_numbers = is_most(tail.two_numbers, tail.split);
+	trial.leads_with_a_number = is_most(tail.one_number, tail.split);
 	trial.has_loose_ends = is_most(tail.loose, tail.split);
 	trial.commas_are_decimal = tail.decimal_commas && !tail.other_commas;
 	return trial;
@@ -116,6 +118,9 @@ static bool beats(const struct trial *common, const struct trial *rare)
 		return false;
 	if (common->leads_with_numbers != rare->leads_with_numbers)
 		return common->leads_with_numbers;
+	/* Inside IPv6 addresses and qualified names, :: parts nothing. */
+	if (rare->delimiter[0] == ':' && !rare->leads_with_a_number)
+		return common->alike_rows >= rare->alike_rows;
 	if (rare->delimiter[0] == ',' && common->commas_are_decimal)
 		return true;
 	if (blanks && rare->delimiter[0] != '\t' && common->split_rows <= rare->split_rows)
@@ -143,10 +148,6 @@ static int try_delimiters(struct gnn_text_file *file, enum gnn_text_purpose purp
 		if (gnn_text_split_head(file, TRIAL_ROWS, err) < 0)
 			return -1;
 		trial = judge(file, delimiters[i], purpose);
-		/* Inside IPv6 addresses and qualified names, :: parts nothing. */
-		if (i == 0 && trial.plausible &&
-		    gnn_cell_has(file->sample[file->sample_count - 1].cells[0], ':'))
-			continue;
 		if (beats(&trial, &best))
 			best = trial;
 	}

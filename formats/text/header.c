@@ -85,6 +85,22 @@ static bool is_typed(struct gnn_cell name, const struct gnn_text_hints *hints)
 	return false;
 }
 
+static struct gnn_cell without_digits(struct gnn_cell cell)
+{
+	while (cell.bytes && gnn_is_digit(cell.text[cell.bytes - 1]))
+		cell.bytes--;
+	return cell;
+}
+
+/* Equal, or numbered alike, as node1 and node17 are. */
+static bool are_akin(struct gnn_cell name, struct gnn_cell value)
+{
+	struct gnn_cell stem = without_digits(name);
+
+	return stem.bytes < name.bytes ? gnn_cell_equal(stem, without_digits(value))
+				       : gnn_cell_equal(name, value);
+}
+
 /* A value such as the class `target` or the part `train` recurs; a name recurs only as a header. */
 static bool recurs(const struct gnn_text_file *file, const struct gnn_text_row *row,
 		   uint32_t column)
@@ -94,7 +110,7 @@ static bool recurs(const struct gnn_text_file *file, const struct gnn_text_row *
 		uint32_t beside = column == 0 ? 1 : 0;
 
 		if (other->line <= row->line || other->count != row->count ||
-		    !gnn_cell_equal(other->cells[column], row->cells[column]))
+		    !are_akin(row->cells[column], other->cells[column]))
 			continue;
 		if (row->count == 1 || !gnn_cell_equal(other->cells[beside], row->cells[beside]))
 			return true;

@@ -5,6 +5,7 @@
 #include "formats/text/columns.h"
 
 #define PART_COUNT 3
+#define AROUND_NUMBERS "[]()" GNN_NUMBER_SEPARATORS
 #define ALL_PART_NAMES GNN_TRAIN_NAMES " " GNN_VALID_NAMES " " GNN_TEST_NAMES
 
 static const char *const part_names[PART_COUNT] = { GNN_TRAIN_NAMES, GNN_VALID_NAMES,
@@ -26,7 +27,7 @@ struct listing {
 	enum form form;
 	uint32_t ids; /* GNN_NO_COLUMN where a row's number is its node */
 	uint32_t chooser;
-	bool numeric; /* so brackets and stray separators are no part of an id */
+	const char *separators; /* what a cell may hold that is no part of an id, or NULL */
 	uint64_t rows;
 };
 
@@ -48,9 +49,9 @@ static int emit_cell(struct listing *listing, struct gnn_cell cell, uint64_t lin
 {
 	struct gnn_cell item;
 
-	if (!listing->numeric || cell.quoted)
+	if (!listing->separators || cell.quoted)
 		return emit(listing, cell, line, false, err);
-	while (gnn_cell_next_item(&cell, "[]()" GNN_NUMBER_SEPARATORS, &item))
+	while (gnn_cell_next_item(&cell, listing->separators, &item))
 		if (emit(listing, item, line, false, err) < 0)
 			return -1;
 	return 0;
@@ -199,7 +200,7 @@ static bool is_numeric(const struct gnn_text_file *file)
 
 	for (uint32_t row = 0; row < file->sample_count; row++) {
 		rest = gnn_cell_between(file->sample[row].start, file->sample[row].stop);
-		while (gnn_cell_next_item(&rest, "[]()" GNN_NUMBER_SEPARATORS, &item))
+		while (gnn_cell_next_item(&rest, AROUND_NUMBERS, &item))
 			if (!gnn_cell_is_number(item, false))
 				return false;
 	}
@@ -243,10 +244,13 @@ static int choose_without_header(struct listing *listing, struct gnn_error *err)
 			"%s: column 1 counts the rows, so either column might hold the ids; "
 			"add a header that calls one of them id",
 			file->name);
-	if (!is_table(file)) {
-		listing->form = EVERY_CELL;
-		listing->numeric = is_numeric(file);
-	}
+	if (is_table(file))
+		return 0;
+	listing->form = EVERY_CELL;
+	if (is_numeric(file))
+		listing->separators = AROUND_NUMBERS;
+	else if (file->head.text[0] == '[')
+		listing->separators = "[],";
 	return 0;
 }
 

@@ -39,3 +39,13 @@ libformats_a_SOURCES += \
 	formats/text/table/values.c \
 	formats/text/table/vocabulary.c \
 	formats/text/table/vocabulary.h
+
+unit_tests += t/t2100-schema t/t2110-text-numbers t/t2200-text-edges t/t2210-text-tables \
+	t/t2220-text-dialects t/t2300-id-lists
+text_recorder = t/text/recorder.c t/text/recorder.h t/text/examples.h
+t_t2100_schema_SOURCES = t/t2100-schema.c
+t_t2110_text_numbers_SOURCES = t/t2110-text-numbers.c
+t_t2200_text_edges_SOURCES = t/t2200-text-edges.c $(text_recorder)
+t_t2210_text_tables_SOURCES = t/t2210-text-tables.c $(text_recorder)
+t_t2220_text_dialects_SOURCES = t/t2220-text-dialects.c $(text_recorder)
+t_t2300_id_lists_SOURCES = t/t2300-id-lists.c
