@@ -90,8 +90,9 @@ check 'an array that is cut, doubled or absurd is refused, from a file or a pipe
 	npy huge "<i8" 4294967296,4294967296 && refused "impossibly large" huge.npy
 '
 
-check 'features with too few rows are refused' '
-	npy x "<f4" 2,1 1 2 && refused "x.npy\\|edges.npy" --features x.npy edges.npy
+check 'features with too few rows leave ids dangling' '
+	npy x "<f4" 3,1 1 2 3 && import --features x.npy edges.npy && grep "warning.*dangling" said &&
+	refused "x.npy" --dangling fail --features x.npy edges.npy
 '
 
 check 'pickles and PyTorch files are named, with the Python that saves them' '

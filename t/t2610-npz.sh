@@ -115,7 +115,7 @@ check '--key names members, or none, and errors list them' '
 	refused "no member .con.*conn, emb" --key edges=con in.npz &&
 	refused "y.npy.*pickled" --key edges=conn in.npz &&
 	expect_exit 2 gnn-import -o refused --key edge=conn in.npz &&
-	import --key edges=conn --key labels= in.npz && counted labelled 0 &&
+	import --key edges=conn --key labels=none in.npz && counted labelled 0 &&
 	import --key edges=conn --key x=emb --key labels=kind --key train=tr in.npz &&
 	exported edge_index "$want" x "1 2 3 4" y "0 1 1 0" train_idx "0 1"
 '
@@ -127,7 +127,7 @@ check 'a damaged or cut npz is refused' '
 
 # round_trip ARGUMENT...: the export of an import imports as the same dataset.
 round_trip() {
-	import "$@" && mv graph first && gnn-export -o out.npz first && import out.npz &&
+	import "$@" && mv graph first && gnn-export --sparse -o out.npz first && import out.npz &&
 		diff -r first graph && rm -r first
 }
 

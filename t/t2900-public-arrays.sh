@@ -51,7 +51,7 @@ expected() {
 	*csc_py?.npz) echo 1 0 ;;
 	*nist_ex1*) echo 5 8 ;;
 	*kepner*) echo 7 12 ;;
-	*coordinate_skew_symmetric_row*) echo 3 4 ;;
+	*skew_symmetric_row* | *pattern_symmetric_row*) echo 3 4 ;;
 	*symmetric*) echo 3 5 ;;
 	*) echo 3 3 ;;
 	esac

@@ -144,7 +144,7 @@ static int obey_keys(struct gnn_cast *cast, enum gnn_input input, struct gnn_err
 		if (!is_wanted(cast, role, input))
 			continue;
 		cast->players[role] = (struct gnn_player){ .chosen = true };
-		if (key[1] == '\0' || try_key(cast, role, key + 1))
+		if (try_key(cast, role, key + 1) || strcmp(key + 1, "none") == 0)
 			continue;
 		gnn_error_set(err, "%s: has no member '%s' for --key; it has %s",
 			      gnn_npz_name(cast->npz), key + 1, gnn_npz_listing(cast->npz));
@@ -249,7 +249,7 @@ static void report(const struct gnn_cast *cast)
 	for (int role = 0; role < GNN_ARRAY_ROLE_COUNT; role++)
 		if (cast->players[role].present)
 			add_to_list(&used, "%s=%s%s", roles[role].name, cast->players[role].key,
-				    cast->players[role].sparse ? "*" : "");
+				    cast->players[role].sparse ? "* (sparse)" : "");
 	for (size_t i = 0; i < gnn_npz_count(cast->npz); i++)
 		if (!is_taken(cast, gnn_npz_key(cast->npz, i)))
 			add_to_list(&unused, "%s", gnn_npz_key(cast->npz, i));
