@@ -21,17 +21,17 @@ def numbers(text: str) -> list[int]:
 
 
 def columns(text: str) -> slice:
-    first, last = text.split("-")
-    return slice(int(first) - 1, int(last))
+    ends = text.split("-")
+    return slice(int(ends[0]) - 1, int(ends[-1]))
 
 
 def parse_options(words: list[str]) -> argparse.Namespace:
     """Read those options of gnn-import and gnn-train that the cases use, with the same defaults."""
     parser = argparse.ArgumentParser(allow_abbrev=False)
     add = parser.add_argument
-    for name in ("label-column", "label-type", "model", "aggregate", "norm", "pseudo"):
+    for name in ("label-column", "label-type", "column-type"):
         add(f"--{name}")
-    for name in ("optimizer", "class-weight"):
+    for name in ("model", "aggregate", "norm", "pseudo", "optimizer", "class-weight"):
         add(f"--{name}")
     for name in ("full", "skip", "weighted", "normalize-features", "standardize"):
         add(f"--{name}", action="store_true")
@@ -53,6 +53,15 @@ def read_csv(path: Path) -> list[list[str]]:
 
 def floats(rows: list[list[str]], which: slice) -> Tensor:
     return torch.tensor([[float(field) for field in row[which]] for row in rows])
+
+
+def read_features(rows: list[list[str]], options: argparse.Namespace) -> Tensor:
+    """A --column-type means one column that lists the positions of the ones."""
+    if not options.column_type:
+        return floats(rows, options.feature_columns)
+    ones = [set(map(int, row[options.feature_columns.start].split())) for row in rows]
+    width = max(set().union(*ones)) + 1
+    return torch.tensor([[float(column in row) for column in range(width)] for row in ones])
 
 
 def read_labels(fields: list[str], kind: str | None) -> Tensor:
@@ -77,7 +86,7 @@ def read_graph(folder: Path, options: argparse.Namespace) -> Data:
     edges = floats(read_csv(folder / "edges.csv")[1:], slice(3))
     label_at = header.index(options.label_column)
     graph = Data(
-        x=floats(nodes, options.feature_columns),
+        x=read_features(nodes, options),
         y=read_labels([row[label_at] for row in nodes], options.label_type),
         pos=floats(nodes, options.position_columns) if options.position_columns else None,
         edge_index=edges[:, :2].long().T,
