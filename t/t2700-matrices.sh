@@ -52,8 +52,15 @@ check 'a malformed matrix is refused at its line' '
 	mtx "coordinate complex general" "1 1 0" && refused complex in.mtx
 '
 
+check 'a matrix is never taken for an edge list: in UTF-16, under a comment, or with a bad banner' '
+	mtx "coordinate pattern general" "3 3 1" "1 2" &&
+	iconv -f utf-8 -t utf-16 <in.mtx | import - && counted nodes 3 edges 1 &&
+	echo "# saved today" | cat - in.mtx | import - && counted nodes 3 edges 1 &&
+	sed "1s/ /_/" in.mtx | refused "stdin:1: the banner" -
+'
+
 check 'METIS is recognised by content, and a blank line is an isolated vertex' '
-	lines in "% a note" "5 2" 3 "" "1 4" 3 "" && import - <in &&
+	lines in "% a note" "5 2" 3 "" "1 4" 3 "" && tr "\\n" "\\r" <in | import - &&
 	exported node_ids "1 2 3 4 5" edge_index "2 0 3 2 0 2 2 3"
 '
 
@@ -91,6 +98,8 @@ check 'JSON features are indices, each counted once' '
 check 'lists of one length with fractions or repeats are values, as the option can say' '
 	echo "{\"a\": [0.5, 1], \"b\": [2, 3], \"c\": [4, 5]}" >x.json &&
 	import --features x.json pair && exported x "0.5 1 2 3 4 5" &&
+	echo "[[0.5, 1], [2, null], [4, 5]]" >x.json && npy edges "<i8" 1,2 0 1 &&
+	import --features x.json --missing mean edges.npy && exported x "0.5 1 2 3 4 5" &&
 	echo "{\"a\": [0, 1], \"b\": [1, 2], \"c\": [2, 0]}" >x.json &&
 	import --features x.json pair && exported x "1 1 0 0 1 1 1 0 1" &&
 	import --features x.json --column-type features=vector pair && exported x "0 1 1 2 2 0"

@@ -51,6 +51,8 @@ check 'OGB as CSV, in a directory or a zip' '
 		import $input && is_the_graph && has_the_split &&
 		exported edge_attr "1 2 3 4 5 6" node_time "2001 2002 2003 2004" || exit
 	done &&
+	lines gaps 0.0 nan 1.0 0.0 && gzip <gaps >set/raw/node-label.csv.gz && import set &&
+	exported y "0 -1 1 0" &&
 	lines short 1,2 3 && gzip <short >set/raw/node-feat.csv.gz &&
 	refused "node-feat.csv.gz:2: expected 2 fields, found 1" set
 '

@@ -145,9 +145,9 @@ static int explain(struct parser *parser, yajl_status status)
 	if (status != yajl_status_error)
 		return status == yajl_status_ok ? 0 : -1;
 	reason = yajl_get_error(parser->handle, 0, NULL, 0);
-	gnn_error_set(parser->err, "the JSON is malformed or truncated (%.*s)",
-		      reason ? (int)strcspn((char *)reason, ".\n") : 0,
-		      reason ? (char *)reason : "");
+	gnn_error_set(
+		parser->err, "the JSON is malformed or truncated (%.*s); write any NaN as null",
+		reason ? (int)strcspn((char *)reason, ".\n") : 0, reason ? (char *)reason : "");
 	yajl_free_error(parser->handle, reason);
 	return -1;
 }
@@ -177,7 +177,7 @@ static int feed_all(struct parser *parser, struct gnn_source *source, char *bloc
 {
 	size_t head_bytes;
 	const char *head = (const char *)gnn_source_peek(source, &head_bytes);
-	size_t mark_bytes = (size_t)(gnn_lines_head(source).text - head);
+	size_t mark_bytes = (size_t)(gnn_lines_raw_head(source).text - head);
 	int64_t got = gnn_source_read(source, block, mark_bytes, parser->err);
 
 	while (got >= 0 && (got = gnn_source_read(source, block, BLOCK_BYTES, parser->err)) > 0)
@@ -220,7 +220,7 @@ void gnn_json_preview(const struct gnn_source *source, const struct gnn_json_vis
 {
 	struct gnn_error ignored;
 	struct parser parser = { .visitor = visitor, .context = context, .err = &ignored };
-	struct gnn_cell head = gnn_lines_head(source);
+	struct gnn_cell head = gnn_lines_raw_head(source);
 
 	if (parser_open(&parser) == 0)
 		feed(&parser, head.text, head.bytes);
@@ -230,7 +230,7 @@ void gnn_json_preview(const struct gnn_source *source, const struct gnn_json_vis
 /* A row of a table may start with a bracket too, but then a second row is not JSON. */
 bool gnn_json_detect(const struct gnn_source *source)
 {
-	struct gnn_cell head = gnn_lines_head(source);
+	struct gnn_cell head = gnn_lines_raw_head(source);
 	char mark = gnn_first_mark(head);
 	yajl_handle handle;
 	bool sound;

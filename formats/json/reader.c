@@ -44,10 +44,10 @@ struct nodes {
 static int add_to_list(void *context, struct gnn_cell value, struct gnn_error *err)
 {
 	struct nodes *nodes = context;
-	double number = NAN;
+	double number;
 
-	if (!gnn_cell_number(value, false, &number) && !gnn_cell_is_missing(value))
-		return gnn_fail(err, "expected a number, found '%s'", gnn_cell_shown(value).text);
+	if (gnn_number_or_missing(value, "a number", &number, err) < 0)
+		return -1;
 	if (nodes->length == MAX_LIST_LENGTH)
 		return gnn_fail(err, "a list has more than %d values", MAX_LIST_LENGTH);
 	if (GNN_GROW(nodes->list, nodes->length + 1, err) < 0)
@@ -274,7 +274,7 @@ static int read_json(const struct gnn_reading *reading, struct gnn_source *sourc
 /* A list of pairs is left to the reader of edge lists. */
 static int bid_json(const struct gnn_head *head)
 {
-	bool is_object = gnn_first_mark(gnn_lines_head(head->source)) == '{';
+	bool is_object = gnn_first_mark(gnn_lines_raw_head(head->source)) == '{';
 
 	if (head->input == GNN_INPUT_GRAPH && !is_object)
 		return GNN_BID_NONE;

@@ -5,7 +5,6 @@
 #include "formats/layouts/layout.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,12 +21,12 @@ struct sheet {
 static int add_cell(struct gnn_batch *batch, enum gnn_field field, struct gnn_cell cell,
 		    struct gnn_error *err)
 {
-	double number = NAN;
+	double number;
 
 	if (field == GNN_FIELD_SOURCES || field == GNN_FIELD_TARGETS || field == GNN_FIELD_IDS)
 		return gnn_batch_add_id(&batch->fields[field], cell, err);
-	if (!gnn_cell_number(cell, false, &number) && !gnn_cell_is_missing(cell))
-		return gnn_fail(err, "expected a number, found '%s'", gnn_cell_shown(cell).text);
+	if (gnn_number_or_missing(cell, "a number", &number, err) < 0)
+		return -1;
 	return gnn_batch_add_f64(&batch->fields[field], number, err);
 }
 

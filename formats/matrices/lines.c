@@ -50,12 +50,31 @@ int gnn_lines_next(struct gnn_lines *lines, struct gnn_error *err)
 	return 1;
 }
 
-struct gnn_cell gnn_lines_head(const struct gnn_source *source)
+struct gnn_cell gnn_lines_raw_head(const struct gnn_source *source)
 {
 	size_t bytes, skipped = gnn_source_starts_with(source, BYTE_ORDER_MARK, 3) ? 3 : 0;
 	const char *head = (const char *)gnn_source_peek(source, &bytes);
 
 	return gnn_cell_between(head + skipped, head + bytes);
+}
+
+struct gnn_cell gnn_lines_head(const struct gnn_source *source, char text[GNN_HEAD_TEXT_BYTES])
+{
+	struct gnn_cell raw = gnn_lines_raw_head(source);
+	const unsigned char *in = (const unsigned char *)raw.text;
+	enum gnn_encoding encoding = gnn_encoding_of(in, raw.bytes);
+	size_t bytes = raw.bytes;
+
+	if (encoding == GNN_UTF8) {
+		memcpy(text, in, bytes);
+	} else {
+		size_t mark_bytes = in[0] >= 0xfe ? 2 : 0, left = bytes - mark_bytes;
+
+		bytes = gnn_utf16_decode(encoding, in + mark_bytes, &left, text);
+	}
+	text[bytes] = '\0';
+	gnn_mend_line_ends(text, bytes);
+	return gnn_cell_between(text, text + bytes);
 }
 
 bool gnn_take_line(struct gnn_cell *rest, struct gnn_cell *line)
@@ -111,18 +130,24 @@ int gnn_take_whole(struct gnn_cell *rest, const char *what, uint64_t least, uint
 	return 0;
 }
 
+int gnn_number_or_missing(struct gnn_cell cell, const char *what, double *value,
+			  struct gnn_error *err)
+{
+	if (gnn_cell_number(cell, false, value))
+		return 0;
+	*value = NAN;
+	if (gnn_cell_is_missing(cell))
+		return 0;
+	return gnn_fail(err, "expected %s, found '%s'", what, gnn_cell_shown(cell).text);
+}
+
 int gnn_take_number(struct gnn_cell *rest, const char *what, double *value, struct gnn_error *err)
 {
 	struct gnn_cell word;
 
 	if (!gnn_take_word(rest, &word))
 		return gnn_fail(err, "the line ends where %s is expected", what);
-	if (gnn_cell_number(word, false, value))
-		return 0;
-	*value = NAN;
-	if (gnn_cell_is_missing(word))
-		return 0;
-	return gnn_fail(err, "expected %s, found '%s'", what, gnn_cell_shown(word).text);
+	return gnn_number_or_missing(word, what, value, err);
 }
 
 int gnn_take_end(struct gnn_cell *rest, struct gnn_error *err)

@@ -21,8 +21,12 @@ int gnn_lines_next(struct gnn_lines *lines, struct gnn_error *err);
 /* Puts the file and the latest line's number before the message, and returns -1. */
 int gnn_lines_fail(const struct gnn_lines *lines, struct gnn_error *err);
 
-/* The first bytes of a source, past any byte-order mark. */
-struct gnn_cell gnn_lines_head(const struct gnn_source *source);
+/* A source's first bytes as its lines will have them: in UTF-8, with no mark and no bare CR. */
+#define GNN_HEAD_TEXT_BYTES (GNN_SOURCE_PEEK_BYTES / 2 * 3 + 1)
+struct gnn_cell gnn_lines_head(const struct gnn_source *source, char text[GNN_HEAD_TEXT_BYTES]);
+
+/* The first bytes as they are, but for UTF-8's byte-order mark. */
+struct gnn_cell gnn_lines_raw_head(const struct gnn_source *source);
 
 /* Each takes from the front of `rest`. A line is taken only with its line feed. */
 bool gnn_take_line(struct gnn_cell *rest, struct gnn_cell *line);
@@ -33,6 +37,10 @@ int gnn_take_whole(struct gnn_cell *rest, const char *what, uint64_t least, uint
 		   uint64_t *value, struct gnn_error *err);
 int gnn_take_number(struct gnn_cell *rest, const char *what, double *value, struct gnn_error *err);
 int gnn_take_end(struct gnn_cell *rest, struct gnn_error *err);
+
+/* A missing value is NaN. */
+int gnn_number_or_missing(struct gnn_cell cell, const char *what, double *value,
+			  struct gnn_error *err);
 
 /* The first byte that is no blank, or 0. */
 char gnn_first_mark(struct gnn_cell line);

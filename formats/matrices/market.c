@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <strings.h>
 
 #include "formats/arrays/pour.h"
 #include "formats/matrices/lines.h"
@@ -37,20 +38,33 @@ struct market {
 	struct gnn_column_buffer buffers[BUFFER_COUNT];
 };
 
-/* Some collections spell the banner with a single %. */
-static bool take_banner(struct gnn_cell *rest)
+/* Some collections spell it with a single %. */
+static bool has_banner(struct gnn_cell line)
 {
-	struct gnn_cell word;
+	static const char banner[] = "%MatrixMarket";
+	const size_t bytes = sizeof(banner) - 1;
 
-	return gnn_take_word(rest, &word) &&
-	       gnn_cell_rank(word, "%%matrixmarket %matrixmarket") >= 0;
+	for (size_t i = 0; i + bytes <= line.bytes; i++)
+		if (strncasecmp(line.text + i, banner, bytes) == 0)
+			return true;
+	return false;
 }
 
+/* Taken for an edge list, a matrix would gain an edge from its sizes, so any banner counts. */
 static int bid_market(const struct gnn_head *head)
 {
-	struct gnn_cell text = gnn_lines_head(head->source);
+	char buffer[GNN_HEAD_TEXT_BYTES];
+	struct gnn_cell text = gnn_lines_head(head->source, buffer), line;
 
-	return take_banner(&text) ? GNN_BID_CERTAIN : GNN_BID_NONE;
+	while (gnn_take_line(&text, &line)) {
+		char mark = gnn_first_mark(line);
+
+		if (has_banner(line))
+			return GNN_BID_CERTAIN;
+		if (mark && !gnn_is_comment_mark(mark))
+			return GNN_BID_NONE;
+	}
+	return has_banner(text) ? GNN_BID_CERTAIN : GNN_BID_NONE;
 }
 
 static int take_choice(struct gnn_cell *rest, const char *choices, struct gnn_error *err)
@@ -70,9 +84,8 @@ static int parse_banner(struct market *market, struct gnn_error *err)
 	struct gnn_cell *rest = &market->lines.line;
 	int layout, field, symmetry;
 
-	if (!take_banner(rest))
-		return gnn_fail(err, "expected the banner, %%%%MatrixMarket");
-	if (take_choice(rest, "matrix", err) < 0 ||
+	if (take_choice(rest, "%%matrixmarket %matrixmarket", err) < 0 ||
+	    take_choice(rest, "matrix", err) < 0 ||
 	    (layout = take_choice(rest, "coordinate array", err)) < 0 ||
 	    (field = take_choice(rest, "pattern complex real double integer unsigned-integer",
 				 err)) < 0 ||
@@ -109,14 +122,15 @@ static int parse_sizes(struct market *market, struct gnn_error *err)
 	return gnn_take_end(rest, err);
 }
 
-static int next_filled_line(struct market *market, bool comments_too, struct gnn_error *err)
+static int next_filled_line(struct market *market, bool or_banner, struct gnn_error *err)
 {
 	int found;
 
 	while ((found = gnn_lines_next(&market->lines, err)) > 0) {
 		char mark = gnn_first_mark(market->lines.line);
 
-		if (mark && (comments_too || mark != '%'))
+		if ((mark && !gnn_is_comment_mark(mark)) ||
+		    (or_banner && has_banner(market->lines.line)))
 			break;
 	}
 	return found;

@@ -182,7 +182,8 @@ static bool has_metis_name(const char *name)
 
 static int bid_metis(const struct gnn_head *head)
 {
-	struct gnn_cell text = gnn_lines_head(head->source);
+	char buffer[GNN_HEAD_TEXT_BYTES];
+	struct gnn_cell text = gnn_lines_head(head->source, buffer);
 	bool whole = head->bytes < GNN_BID_BYTES, named = has_metis_name(head->name);
 	struct metis metis;
 	bool valid = parse_head(&metis, text, whole, whole ? UINT64_MAX : 0), likely;
