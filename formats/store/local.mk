@@ -42,3 +42,7 @@ dist_man_MANS += \
 unit_tests += t/t1000-store t/t1001-split-methods
 t_t1000_store_SOURCES = t/t1000-store.c t/store/fixture.c t/store/fixture.h
 t_t1001_split_methods_SOURCES = t/t1001-split-methods.c
+script_tests += t/t1100-datasets.sh t/t1200-split.sh t/t1300-info.sh t/t1400-export.sh
+EXTRA_DIST += \
+	bench/check_h5py.py t/fuzz/manifest.c t/fuzz/manifest.sh t/store/graphs.sh \
+	t/data/dataset-v1 t/data/dataset-v1-edges.tsv t/data/dataset-v1-nodes.tsv
