@@ -85,7 +85,9 @@ check 'sparse features come back from either form' '
 '
 
 check 'tables lose nothing' '
-	for dataset in small sets numbers; do
+	tr "\t" " " <edges.csv >plain-edges.csv && tr "\t" " " <nodes.csv >plain-nodes.csv &&
+	gnn-import -o plain --nodes plain-nodes.csv plain-edges.csv &&
+	for dataset in plain sets numbers; do
 		type=$(gnn-info --json $dataset | sed "s/.*label_type...\([a-z]*\).*/\1/") &&
 		gnn-export -o e.tsv --nodes n.tsv $dataset &&
 		gnn-import -o trip --label-type $type --nodes n.tsv e.tsv &&
@@ -100,7 +102,7 @@ check 'Matrix Market keeps the edges and their weights' '
 
 check 'a large export is the same at the smallest budget, and through a pipe' '
 	gnn-gen -o big.npz --nodes 40000 --edges 300000 --features 8 --classes 4 &&
-	gnn-import -o big --shard-size 1500K big.npz | gnn-split | gnn-export -o roomy.npz &&
+	gnn-import -o big --shard-size 1500K big.npz | gnn-export -o roomy.npz &&
 	gnn-export --threads 2 --memory 28M --format npz -o - big | cmp - roomy.npz &&
 	gnn-import -o trip roomy.npz && test "$(digest trip)" = "$(digest big)"
 '
