@@ -14,7 +14,7 @@
 #include "lib/env.h"
 
 /*
- * A row's result may depend on its place within a span of this many rows, and on the size of
+ * A row's result may depend on its place within a span of this many rows, and on the rest of
  * that span, but on nothing else. Callers that cut work to fit a budget cut at its multiples, and
  * set the back end's `by_span` meanwhile: this costs a GPU speed, so there it holds only on
  * request.

@@ -56,7 +56,7 @@ struct gnn_epilogue {
 	const float *bias;
 	enum gnn_activation activation;
 	struct gnn_dropout dropout;
-	struct gnn_matrix output;
+	struct gnn_matrix output; /* may be the result itself */
 };
 
 static inline struct gnn_matrix gnn_matrix_of(float *data, uint32_t rows, uint32_t columns)

@@ -4,6 +4,7 @@
 #include "t/kernels/cases.h"
 
 #define ABSENT UINT32_MAX
+#define RANDOM_SHAPES 24
 #define SMALL_WORK 1500000
 
 struct shape {
@@ -32,6 +33,25 @@ static const struct shape shapes[] = {
 	{ 2500, { 33, 65 }, 50, RIG_SPARSE },
 	{ 35000, { 12, ABSENT }, 5, 0 },
 };
+
+static unsigned trial_count(const struct rig *rig)
+{
+	return GNN_COUNT(shapes) + (rig->small ? 0 : RANDOM_SHAPES);
+}
+
+static struct shape shape_of(struct rig *rig, unsigned trial)
+{
+	struct shape shape = { .depths[1] = ABSENT };
+
+	if (trial < GNN_COUNT(shapes))
+		return shapes[trial];
+	shape.rows = 1 + rig_below(rig, 140);
+	for (unsigned term = 0; term <= trial % 2; term++)
+		shape.depths[term] = 1 + rig_below(rig, 160);
+	shape.width = 1 + rig_below(rig, 160);
+	shape.flags = rig_below(rig, 2) * RIG_SPARSE;
+	return shape;
+}
 
 static bool begin_shape(struct rig *rig, const struct shape *shape)
 {
@@ -105,11 +125,13 @@ static struct gnn_product device_product(struct rig *rig, struct gnn_product job
 
 void case_product(struct rig *rig)
 {
-	for (unsigned trial = 0; trial < GNN_COUNT(shapes); trial++) {
-		if (!begin_shape(rig, &shapes[trial]))
+	for (unsigned trial = 0; trial < trial_count(rig); trial++) {
+		struct shape shape = shape_of(rig, trial);
+
+		if (!begin_shape(rig, &shape))
 			continue;
 
-		struct gnn_product job = make_product(rig, &shapes[trial], trial);
+		struct gnn_product job = make_product(rig, &shape, trial);
 		struct gnn_product device = device_product(rig, job);
 		double *want =
 			rig_alloc(rig, (size_t)job.out.rows * job.out.columns, sizeof(*want));
@@ -183,25 +205,25 @@ static void check_gradient(struct rig *rig, const struct gnn_product_gradient *j
 
 void case_product_gradient(struct rig *rig)
 {
-	for (unsigned trial = 0; trial < GNN_COUNT(shapes); trial++) {
-		const struct shape *shape = &shapes[trial];
+	for (unsigned trial = 0; trial < trial_count(rig); trial++) {
+		struct shape shape = shape_of(rig, trial);
 		struct gnn_product_gradient job = { 0 };
 
-		if (!begin_shape(rig, shape))
+		if (!begin_shape(rig, &shape))
 			continue;
-		job.gradient = rig_matrix(rig, shape->rows, shape->width,
-					  rig_below(rig, 2) | shape->flags);
+		job.gradient =
+			rig_matrix(rig, shape.rows, shape.width, rig_below(rig, 2) | shape.flags);
 		if (trial % 3 == 0) {
-			job.bias = rig_floats(rig, shape->width + 2) + 1;
+			job.bias = rig_floats(rig, shape.width + 2) + 1;
 			check_gradient(rig, &job);
 		}
-		for (int term = 0; term < 2 && shape->depths[term] != ABSENT; term++) {
-			uint32_t depth = shape->depths[term];
+		for (int term = 0; term < 2 && shape.depths[term] != ABSENT; term++) {
+			uint32_t depth = shape.depths[term];
 
-			job.in[term] = rig_matrix(rig, shape->rows, depth, rig_below(rig, 4));
-			job.weights[term] = rig_matrix(rig, depth, shape->width, rig_below(rig, 2));
+			job.in[term] = rig_matrix(rig, shape.rows, depth, rig_below(rig, 4));
+			job.weights[term] = rig_matrix(rig, depth, shape.width, rig_below(rig, 2));
 		}
-		job.bias = trial % 4 ? rig_floats(rig, shape->width + 2) + 1 : NULL;
+		job.bias = trial % 4 ? rig_floats(rig, shape.width + 2) + 1 : NULL;
 		check_gradient(rig, &job);
 	}
 }

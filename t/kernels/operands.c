@@ -1,6 +1,7 @@
 /* Seeded operands, their device forms, and the epilogue's reference. */
 #include <math.h>
 
+#include "kernels/cpu/cpu.h"
 #include "lib/random.h"
 #include "lib/types.h"
 #include "t/kernels/rig.h"
@@ -97,20 +98,18 @@ struct gnn_sparse rig_sparse(struct rig *rig, uint32_t rows, uint32_t columns, u
 				    .values = weighted ? rig_floats(rig, offsets[rows]) : NULL };
 }
 
-/* What the epilogue's activation and dropout could have produced. */
-static struct gnn_matrix forward_output(struct rig *rig, const struct gnn_epilogue *epilogue,
-					uint32_t rows, uint32_t columns)
+/* Makes `output` what the epilogue's activation and dropout could have produced. */
+static void finish_output(struct rig *rig, const struct gnn_epilogue *epilogue)
 {
 	struct gnn_epilogue forward = { .activation = epilogue->activation,
 					.dropout = epilogue->dropout };
-	struct gnn_matrix output = rig_matrix(rig, rows, columns, RIG_PADDED);
-	double *values = rig_doubles(rig, &output);
+	const struct gnn_matrix *output = &epilogue->output;
+	double *values = rig_doubles(rig, output);
 
-	rig_apply_epilogue(&forward, values, rows, columns);
-	for (uint32_t r = 0; r < rows; r++)
-		for (uint32_t c = 0; c < columns; c++)
-			output.data[r * output.stride + c] = (float)*values++;
-	return output;
+	rig_apply_epilogue(&forward, values, output->rows, output->columns);
+	for (uint32_t r = 0; r < output->rows; r++)
+		for (uint32_t c = 0; c < output->columns; c++)
+			gnn_matrix_row(output, r)[c] = (float)*values++;
 }
 
 struct gnn_epilogue rig_epilogue(struct rig *rig, unsigned variant, const struct gnn_matrix *out)
@@ -121,7 +120,8 @@ struct gnn_epilogue rig_epilogue(struct rig *rig, unsigned variant, const struct
 		GAIN = 4,
 		SELF = 8,
 		NODES = 16,
-		BACKWARD = 32
+		BACKWARD = 32,
+		OVER = 64
 	};
 	static const struct {
 		unsigned parts;
@@ -136,6 +136,7 @@ struct gnn_epilogue rig_epilogue(struct rig *rig, unsigned variant, const struct
 		{ SELF | BIAS, GNN_RELU, 0 },
 		{ BACKWARD | NODES, GNN_IDENTITY, 0.3F },
 		{ ADDEND | GAIN | BACKWARD, GNN_ELU, 0 },
+		{ ADDEND | BACKWARD | OVER, GNN_RELU, 0.5F },
 	};
 	unsigned parts = variants[variant % RIG_EPILOGUES].parts;
 	struct gnn_epilogue epilogue = { .activation = variants[variant % RIG_EPILOGUES].activation,
@@ -153,8 +154,11 @@ struct gnn_epilogue rig_epilogue(struct rig *rig, unsigned variant, const struct
 		epilogue.addend_gain = rig_floats(rig, 1);
 	if (parts & NODES)
 		epilogue.dropout.nodes = rig_distinct(rig, out->rows, 2 * out->rows);
-	if (parts & BACKWARD)
-		epilogue.output = forward_output(rig, &epilogue, out->rows, out->columns);
+	if (parts & BACKWARD) {
+		epilogue.output =
+			parts & OVER ? *out : rig_matrix(rig, out->rows, out->columns, RIG_PADDED);
+		finish_output(rig, &epilogue);
+	}
 	return epilogue;
 }
 
@@ -191,7 +195,7 @@ struct gnn_epilogue rig_device_epilogue(struct rig *rig, struct gnn_epilogue epi
 
 double rig_at(const struct gnn_matrix *matrix, uint32_t row, uint32_t column)
 {
-	return matrix->data[(matrix->index ? matrix->index[row] : row) * matrix->stride + column];
+	return gnn_matrix_row(matrix, row)[column];
 }
 
 double *rig_doubles(struct rig *rig, const struct gnn_matrix *matrix)

@@ -54,8 +54,8 @@ struct gnn_matrix rig_matrix(struct rig *rig, uint32_t rows, uint32_t columns, u
 struct gnn_sparse rig_sparse(struct rig *rig, uint32_t rows, uint32_t columns, uint32_t degree,
 			     bool weighted);
 
-/* Variant 0 does nothing, and the others cover every field. Some add to `out` itself. */
-#define RIG_EPILOGUES 8
+/* Variant 0 does nothing, and the others cover every field. Some read `out` itself. */
+#define RIG_EPILOGUES 9
 struct gnn_epilogue rig_epilogue(struct rig *rig, unsigned variant, const struct gnn_matrix *out);
 
 /* The device's copy of any pointer into an operand, uploaded when first asked for. */

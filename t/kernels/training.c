@@ -46,18 +46,21 @@ static struct gnn_loss make_loss(struct rig *rig, enum gnn_loss_kind kind, uint3
 {
 	unsigned flags = rig_below(rig, 4);
 	struct gnn_loss job = { .kind = kind };
+	float *weights = rig_floats(rig, rows);
 	int32_t *classes = rig_alloc(rig, rows, sizeof(*classes));
 	float *values = rig_alloc(rig, (size_t)rows * width, sizeof(*values));
 
 	job.logits = rig_matrix(rig, rows, width, flags);
 	job.gradient = rig_matrix(rig, rows, width, flags);
 	job.gradient.index = job.logits.index;
-	job.weights = rig_floats(rig, rows);
+	job.weights = weights;
 	job.losses = rig_floats(rig, rows + 1);
 	job.targets = kind == GNN_SOFTMAX_LOSS ? (const void *)classes : values;
 	for (uint32_t r = 0; r < rows; r++) {
 		float *logits = gnn_matrix_row(&job.logits, r);
 
+		if (r % 5 == 4)
+			weights[r] = 0;
 		classes[r] = (int32_t)rig_below(rig, width);
 		for (uint32_t c = 0; c < width; c++) {
 			values[(size_t)r * width + c] = (float)rig_below(rig, 2);

@@ -16,7 +16,7 @@
 #define NARROW 48
 #define MOST_CHUNKS 32
 #define LEAST_CHUNK_ROWS 1024
-#define MOST_PARTIAL_FLOATS ((size_t)1 << 20)
+#define MOST_PARTIAL_FLOATS ((size_t)1 << 21)
 
 /* The terms lie side by side, each widened to whole vectors. */
 struct gradient {
