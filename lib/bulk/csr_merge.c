@@ -143,12 +143,18 @@ static int count_span(void *context, uint64_t index, void *buffer, struct gnn_er
 	return 0;
 }
 
-static int emit_offsets(struct pass *pass, uint64_t end_row, struct gnn_error *err)
+static int emit_offsets(struct pass *pass, uint64_t end_row, uint64_t entry, struct gnn_error *err)
 {
 	for (; pass->next_row < end_row; pass->next_row++)
-		if (gnn_emit(&pass->offsets, &pass->next_entry, sizeof(pass->next_entry), err) < 0)
+		if (gnn_emit(&pass->offsets, &entry, sizeof(entry), err) < 0)
 			return -1;
 	return 0;
+}
+
+static int start_row(struct pass *pass, uint64_t row, uint64_t entry, struct gnn_error *err)
+{
+	pass->counts.filled_rows++;
+	return emit_offsets(pass, row + 1, entry, err);
 }
 
 static float merged_weight(struct pass *pass)
@@ -177,24 +183,21 @@ static int emit_cargo(struct pass *pass, struct gnn_error *err)
 	return 0;
 }
 
-static inline int emit_entry(struct pass *pass, struct gnn_error *err)
+static int emit_entry(struct pass *pass, struct gnn_error *err)
 {
 	const struct gnn_csr_record *record = pass->merger->record;
 	const struct entry *entry = &pass->entry;
 	uint64_t row = entry->key >> record->column_bits;
 	uint32_t column = (uint32_t)(entry->key - (row << record->column_bits));
 
-	if (row >= pass->next_row) {
-		pass->counts.filled_rows++;
-		if (emit_offsets(pass, row + 1, err) < 0)
-			return -1;
-	}
+	if (row >= pass->next_row && start_row(pass, row, pass->next_entry, err) < 0)
+		return -1;
 	pass->next_entry++;
 	pass->counts.mirrors += entry->records[0] == 0;
 	pass->counts.loops += row == column;
 	if (gnn_emit(&pass->columns, &column, sizeof(column), err) < 0)
 		return -1;
-	return record->bytes > sizeof(uint64_t) ? emit_cargo(pass, err) : 0;
+	return emit_cargo(pass, err);
 }
 
 static void merge_cargo(struct pass *pass, const uint8_t *record, bool mirror)
@@ -219,7 +222,7 @@ static void merge_cargo(struct pass *pass, const uint8_t *record, bool mirror)
 		       sizes[GNN_CARGO_ATTRIBUTES]);
 }
 
-static int merge_batch(struct pass *pass, struct gnn_records batch, struct gnn_error *err)
+static int merge_records(struct pass *pass, struct gnn_records batch, struct gnn_error *err)
 {
 	const struct merger *merger = pass->merger;
 	const uint8_t *record = batch.data;
@@ -235,26 +238,65 @@ static int merge_batch(struct pass *pass, struct gnn_records batch, struct gnn_e
 			entry->key = key;
 			entry->records[0] = entry->records[1] = 0;
 		}
-		if (batch.size > sizeof(uint64_t))
-			merge_cargo(pass, record, mirror);
+		merge_cargo(pass, record, mirror);
 		entry->records[mirror]++;
 	}
+	return 0;
+}
+
+/* The same for keys alone, with no branch that turns on whether two are equal. */
+static int merge_keys(struct pass *pass, const uint64_t *keys, size_t count, struct gnn_error *err)
+{
+	const unsigned column_bits = pass->merger->record->column_bits;
+	const uint64_t column_mask = ((uint64_t)1 << column_bits) - 1;
+	const uint64_t key_mask = pass->merger->key_mask;
+	uint32_t *columns = gnn_emit_room(&pass->columns, count * sizeof(*columns), err);
+	uint64_t previous = pass->entry.key;
+	uint64_t given = pass->entry.records[0];
+	uint64_t entries = 0, given_entries = 0, loops = 0;
+
+	if (!columns)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t key = keys[i] & key_mask;
+		uint64_t row = key >> column_bits;
+		uint64_t fresh = key != previous;
+		uint64_t was_given = given & ~fresh;
+
+		if (row >= pass->next_row && start_row(pass, row, pass->next_entry + entries, err) < 0)
+			return -1;
+		columns[entries] = (uint32_t)(key & column_mask);
+		entries += fresh;
+		loops += fresh & (row == (key & column_mask));
+		given = was_given | (key == keys[i]);
+		given_entries += given - was_given;
+		previous = key;
+	}
+	pass->columns.used -= (count - entries) * sizeof(*columns);
+	pass->next_entry += entries;
+	pass->counts.mirrors += entries - given_entries;
+	pass->counts.loops += loops;
+	pass->entry.key = previous;
+	pass->entry.records[0] = given;
 	return 0;
 }
 
 static int merge_span(struct pass *pass, const struct span *span, void *buffer,
 		      struct gnn_error *err)
 {
+	bool bare = pass->merger->record->bytes == sizeof(uint64_t);
+
 	for (uint64_t first = span->first; first < span[1].first;) {
 		struct gnn_records batch = view_batch(pass->merger, span, first, buffer, err);
 
-		if (!batch.data || merge_batch(pass, batch, err) < 0)
+		if (!batch.data || (bare ? merge_keys(pass, batch.data, batch.count, err)
+					 : merge_records(pass, batch, err)) < 0)
 			return -1;
 		first += batch.count;
 	}
-	if (pass->entry.key != UINT64_MAX && emit_entry(pass, err) < 0)
+	if (!bare && pass->entry.key != UINT64_MAX && emit_entry(pass, err) < 0)
 		return -1;
-	return emit_offsets(pass, span[1].first_row, err);
+	return emit_offsets(pass, span[1].first_row, pass->next_entry, err);
 }
 
 static size_t batch_bytes(const struct merger *merger)
