@@ -52,9 +52,9 @@ def within_budget(title: str, done: Finished, mib: int) -> Figure:
 def speed(args: argparse.Namespace, work: Path) -> list[Figure]:
     edges = quote(PRODUCTS.npz.with_suffix(".el"))
     ours, theirs = [], []
-    for _ in range(args.rounds):
+    for round_number in range(args.rounds):
         peer = run_script("pyg", "peer_csr.py", edges).records[-1]
-        done = run(f"gnn-import -o {quote(work / 'graph')} {edges}")
+        done = run(f"gnn-import -o {quote(work / str(round_number))} {edges}")
         if identity(done)[2] != peer["edges"]:
             message = f"stored {identity(done)[2]} edges, but scipy has {peer['edges']}"
             raise CommandError(message)

@@ -40,13 +40,34 @@ static bool parses_whole_numbers(void)
 		const char *text;
 		int64_t value;
 	} wholes[] = {
-		{ "0", 0 }, { "-0", 0 }, { "007", 7 }, { "+7", 7 }, { "7.", 7 }, { "70.00", 70 },
-		{ "1e+05", 100000 }, { "1.5E3", 1500 }, { "1200e-2", 12 }, { "0.0e-7", 0 },
-		{ "9007199254740993.0", 9007199254740993 }, { "9223372036854775807", INT64_MAX },
-		{ "-9223372036854775808", INT64_MIN }, { "1.000000000000000000e+00", 1 },
+		{ "0", 0 },
+		{ "-0", 0 },
+		{ "007", 7 },
+		{ "+7", 7 },
+		{ "7.", 7 },
+		{ "70.00", 70 },
+		{ "1e+05", 100000 },
+		{ "1.5E3", 1500 },
+		{ "1200e-2", 12 },
+		{ "0.0e-7", 0 },
+		{ "9007199254740993.0", 9007199254740993 },
+		{ "9223372036854775807", INT64_MAX },
+		{ "-9223372036854775808", INT64_MIN },
+		{ "1.000000000000000000e+00", 1 },
 	};
-	static const char *const others[] = { "", "-", "1.5", "1e-1", "1e", "1e+", "e5", ".0", "7 ",
-					      "0x10", "9223372036854775808", "1e19", "1.2.3",
+	static const char *const others[] = { "",
+					      "-",
+					      "1.5",
+					      "1e-1",
+					      "1e",
+					      "1e+",
+					      "e5",
+					      ".0",
+					      "7 ",
+					      "0x10",
+					      "9223372036854775808",
+					      "1e19",
+					      "1.2.3",
 					      "100000000000000000001" };
 	bool ok = true;
 	int64_t value;
@@ -88,7 +109,9 @@ static int64_t produce_keys(void *context, const struct gnn_batch *batch, struct
 
 static bool sorts_stably(struct keys keys)
 {
-	struct gnn_sort_input input = { produce_keys, &keys, gnn_divide_up(keys.count, BATCH), BATCH, 0, 16, keys.bits };
+	struct gnn_sort_input input = { produce_keys, &keys, gnn_divide_up(keys.count, BATCH),
+					BATCH,        0,     16,
+					keys.bits };
 	struct gnn_spill sorted = { &env };
 	uint64_t(*records)[2];
 	bool ok;
@@ -99,7 +122,8 @@ static bool sorts_stably(struct keys keys)
 	for (uint64_t i = 0; ok && i < keys.count; i++) {
 		ok = records[i][1] < keys.count && records[i][0] == key_at(&keys, records[i][1]);
 		if (i && records[i - 1][0] >= records[i][0])
-			ok &= records[i - 1][0] == records[i][0] && records[i - 1][1] < records[i][1];
+			ok &= records[i - 1][0] == records[i][0] &&
+			      records[i - 1][1] < records[i][1];
 	}
 	free(records);
 	return ok;
@@ -111,7 +135,9 @@ static double times[SIDE][SIDE];
 
 static void make_pairs(const struct gnn_pairs *pairs, uint64_t count)
 {
-	struct gnn_emitter out[] = { { pairs->rows }, { pairs->columns }, { pairs->cargo[0] }, { pairs->cargo[1] } };
+	struct gnn_emitter out[] = {
+		{ pairs->rows }, { pairs->columns }, { pairs->cargo[0] }, { pairs->cargo[1] }
+	};
 
 	memset(sums, 0, sizeof(sums));
 	for (uint64_t i = 0; i < count; i++) {
@@ -122,8 +148,10 @@ static void make_pairs(const struct gnn_pairs *pairs, uint64_t count)
 
 		times[row][column] = sums[row][column] ? fmin(times[row][column], time) : time;
 		sums[row][column] += weight;
-		must(gnn_emit(&out[0], &row, 4, &err) == 0 && gnn_emit(&out[1], &column, 4, &err) == 0 &&
-		     gnn_emit(&out[2], &weight, 4, &err) == 0 && gnn_emit(&out[3], &time, 8, &err) == 0);
+		must(gnn_emit(&out[0], &row, 4, &err) == 0 &&
+		     gnn_emit(&out[1], &column, 4, &err) == 0 &&
+		     gnn_emit(&out[2], &weight, 4, &err) == 0 &&
+		     gnn_emit(&out[3], &time, 8, &err) == 0);
 	}
 	for (size_t i = 0; i < GNN_COUNT(out); i++)
 		must(gnn_emitter_close(&out[i], 0, &err) == 0);
@@ -146,7 +174,8 @@ static bool matches_sums(const struct gnn_csr_output *csr)
 				continue;
 			ok = entry < csr->counts.stored && columns[entry] == column &&
 			     weights[entry] == (float)fmax(given, mirrored) &&
-			     earliest[entry] == fmin(given ? times[row][column] : 1, mirrored ? times[column][row] : 1);
+			     earliest[entry] == fmin(given ? times[row][column] : 1,
+						     mirrored ? times[column][row] : 1);
 			mirrors += !given;
 			entry++;
 		}
@@ -181,7 +210,8 @@ static int64_t id_at(enum gnn_id_use use, uint32_t span, int64_t step, uint32_t 
 
 	if (use == GNN_IDS_LOOK_UP)
 		return i * step;
-	return step * (use == GNN_IDS_LIST ? 3 * (third - 1 - i) : i * 7 % third * 3 + i / third % 2);
+	return step *
+	       (use == GNN_IDS_LIST ? 3 * (third - 1 - i) : i * 7 % third * 3 + i / third % 2);
 }
 
 static void add_ids(struct gnn_keys *keys, enum gnn_id_use use, uint32_t span, int64_t step)
@@ -231,7 +261,8 @@ static bool numbers_ids(uint32_t span, int64_t step)
 		for (uint32_t i = 0; ok && i < keys[use].count; i++) {
 			int64_t id = id_at(use, span, step, i);
 
-			ok = nodes[i] == node_of(id / step, span / 3) && (nodes[i] == GNN_NO_NODE || ids[nodes[i]] == id);
+			ok = nodes[i] == node_of(id / step, span / 3) &&
+			     (nodes[i] == GNN_NO_NODE || ids[nodes[i]] == id);
 		}
 		free(nodes);
 		gnn_keys_clear(&keys[use]);
@@ -244,7 +275,8 @@ static void check_all(const char *how)
 {
 	uint64_t available = gnn_memory_available();
 
-	tap_check(sorts_stably((struct keys){ 0, 9, 9 }) && sorts_stably((struct keys){ 5, 0, 0 }) &&
+	tap_check(sorts_stably((struct keys){ 0, 9, 9 }) &&
+			  sorts_stably((struct keys){ 5, 0, 0 }) &&
 			  sorts_stably((struct keys){ 2500, 3, 3 }),
 		  "sorts few records and short keys %s", how);
 	tap_check(sorts_stably((struct keys){ 200000, 64, 64 }), "sorts 64-bit keys %s", how);

@@ -263,7 +263,8 @@ static int merge_keys(struct pass *pass, const uint64_t *keys, size_t count, str
 		uint64_t fresh = key != previous;
 		uint64_t was_given = given & ~fresh;
 
-		if (row >= pass->next_row && start_row(pass, row, pass->next_entry + entries, err) < 0)
+		if (row >= pass->next_row &&
+		    start_row(pass, row, pass->next_entry + entries, err) < 0)
 			return -1;
 		columns[entries] = (uint32_t)(key & column_mask);
 		entries += fresh;

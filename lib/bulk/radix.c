@@ -1,4 +1,6 @@
-/* What fits the cache is sorted from its low digits; what does not is first split by its high one.
+/*
+ * What does not fit the cache is first split by its high digit. What does is sorted by its two high
+ * digits, which as a rule leaves few records out of order, and those are then mended.
  */
 #include "lib/bulk/radix.h"
 
@@ -9,6 +11,7 @@
 
 #define SPLIT_BITS 6
 #define MOST_DIGIT_BITS 11
+#define FEW_RECORDS 16
 #define CACHED_BYTES ((size_t)1 << 20)
 
 static size_t digit_of(const uint8_t *record, struct gnn_digit digit)
@@ -68,21 +71,83 @@ static void distribute(struct gnn_records records, struct gnn_digit digit, uint6
 	gnn_radix_scatter(records, digit, ends, out);
 }
 
-static void *sort_from_low_digits(struct gnn_records records, unsigned key_bits, void *spare)
+static uint64_t low_bits_of(const uint8_t *record, unsigned bits)
 {
-	unsigned most_bits = GNN_MIN(gnn_bits_below(records.count) + 2, MOST_DIGIT_BITS);
-	unsigned passes = (unsigned)gnn_divide_up(key_bits, most_bits);
+	uint64_t key;
+
+	memcpy(&key, record, sizeof(key));
+	return key & UINT64_MAX >> (64 - bits);
+}
+
+static void sort_in_place(struct gnn_records records, unsigned key_bits, void *spare)
+{
+	void *sorted = gnn_radix_sort(records, key_bits, spare);
+
+	if (sorted != records.data)
+		memcpy(records.data, sorted, records.count * records.size);
+}
+
+/* The records are in order but for their `low_bits`: sorts each run in which that shows. */
+static void mend_runs(struct gnn_records records, unsigned key_bits, unsigned low_bits, void *spare)
+{
+	uint8_t *first = records.data;
+	uint8_t *last = first + (records.count - 1) * records.size;
+
+	for (uint8_t *end = first; end < last;) {
+		uint64_t key = low_bits_of(end, key_bits);
+		uint8_t *start = end;
+
+		end += records.size;
+		if (key <= low_bits_of(end, key_bits))
+			continue;
+		while (start > first &&
+		       !((low_bits_of(start - records.size, key_bits) ^ key) >> low_bits))
+			start -= records.size;
+		while (end < last &&
+		       !((low_bits_of(end + records.size, key_bits) ^ key) >> low_bits))
+			end += records.size;
+		sort_in_place((struct gnn_records){ start, (size_t)(end - start) / records.size + 1,
+						    records.size },
+			      low_bits, spare);
+	}
+}
+
+/* Each record goes after those that are smaller, or equal and earlier. */
+static void *sort_few(struct gnn_records records, unsigned key_bits, void *spare)
+{
+	const uint8_t *data = records.data;
+	uint64_t keys[FEW_RECORDS];
+
+	for (size_t i = 0; i < records.count; i++)
+		keys[i] = low_bits_of(data + i * records.size, key_bits);
+	for (size_t i = 0; i < records.count; i++) {
+		size_t rank = 0;
+
+		for (size_t other = 0; other < records.count; other++)
+			rank += keys[other] < keys[i] || (keys[other] == keys[i] && other < i);
+		memcpy((uint8_t *)spare + rank * records.size, data + i * records.size,
+		       records.size);
+	}
+	return spare;
+}
+
+static void *sort_cached(struct gnn_records records, unsigned key_bits, void *spare)
+{
+	unsigned most_bits = GNN_MIN(gnn_bits_below(records.count), MOST_DIGIT_BITS);
+	unsigned bits = GNN_MIN(key_bits, 2 * most_bits);
+	struct gnn_digit low = { key_bits - bits, bits / 2 };
+	struct gnn_digit high = { low.shift + low.bits, bits - low.bits };
 	uint64_t ends[1 << MOST_DIGIT_BITS];
 
-	for (unsigned shift = 0; passes; passes--) {
-		struct gnn_digit digit = { shift, (key_bits - shift) / passes };
-		void *sorted = spare;
-
-		distribute(records, digit, ends, sorted);
-		spare = records.data;
-		records.data = sorted;
-		shift += digit.bits;
+	if (key_bits <= most_bits) {
+		distribute(records, (struct gnn_digit){ 0, key_bits }, ends, spare);
+		return spare;
 	}
+	distribute(records, low, ends, spare);
+	distribute((struct gnn_records){ spare, records.count, records.size }, high, ends,
+		   records.data);
+	if (low.shift)
+		mend_runs(records, key_bits, low.shift, spare);
 	return records.data;
 }
 
@@ -91,10 +156,12 @@ void *gnn_radix_sort(struct gnn_records records, unsigned key_bits, void *spare)
 	uint64_t ends[1 << SPLIT_BITS];
 	uint64_t start = 0;
 
-	if (records.count < 2)
+	if (records.count < 2 || key_bits == 0)
 		return records.data;
+	if (records.count <= FEW_RECORDS)
+		return sort_few(records, key_bits, spare);
 	if (records.count * records.size <= CACHED_BYTES || key_bits <= MOST_DIGIT_BITS)
-		return sort_from_low_digits(records, key_bits, spare);
+		return sort_cached(records, key_bits, spare);
 	distribute(records, (struct gnn_digit){ key_bits - SPLIT_BITS, SPLIT_BITS }, ends, spare);
 	for (size_t value = 0; value < GNN_COUNT(ends); start = ends[value++]) {
 		uint8_t *home = (uint8_t *)records.data + start * records.size;

@@ -5,6 +5,9 @@
 #include <endian.h>
 #include <math.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "formats/text/edges/edges.h"
 
@@ -102,6 +105,51 @@ static inline const char *scan_pair(const struct run *run, const char *at, size_
 	return at ? pass_line_end(run, at) : NULL;
 }
 
+#ifdef __SSE2__
+/*
+ * The commonest line of all: two ids of up to seven digits, a delimiter and a line feed. One look
+ * finds where both end, so the next line need not wait for this one's numbers.
+ */
+static size_t scan_short_pairs(const struct run *run, const char **start)
+{
+	const char *at = *start, *end = run->cursor->end;
+	uint32_t *sources = run->ids[0], *targets = run->ids[1];
+	const char delimiter = run->delimiter;
+	size_t line = 0;
+
+	for (; line < RUN_LINES && end - at >= 16; line++) {
+		__m128i text = _mm_loadu_si128((const __m128i *)at);
+		__m128i lowered = _mm_sub_epi8(text, _mm_set1_epi8('0' - 128));
+		unsigned others =
+			_mm_movemask_epi8(_mm_cmpgt_epi8(lowered, _mm_set1_epi8(9 - 128))) |
+			3 << 16;
+		size_t first = (size_t)__builtin_ctz(others);
+		size_t both = (size_t)__builtin_ctz(others & (others - 1));
+		size_t second = both - first - 1;
+		uint64_t source, target;
+
+		if (first - 1 >= 7 || second - 1 >= 7 || at[first] != delimiter ||
+		    at[both] != '\n' || (at[0] == '0' && first > 1) ||
+		    (at[first + 1] == '0' && second > 1))
+			break;
+		memcpy(&source, at, sizeof(source));
+		memcpy(&target, at + first + 1, sizeof(target));
+		sources[line] = join_digits((source & EACH_BYTE(15)) << (64 - 8 * first));
+		targets[line] = join_digits((target & EACH_BYTE(15)) << (64 - 8 * second));
+		at += both + 1;
+	}
+	*start = at;
+	return line;
+}
+#else
+static size_t scan_short_pairs(const struct run *run, const char **start)
+{
+	(void)run;
+	(void)start;
+	return 0;
+}
+#endif
+
 static const char *pass_unused(const struct gnn_cursor *cursor, const char *at)
 {
 	if (!gnn_is_digit(*at) && (gnn_lower(*at) < 'a' || gnn_lower(*at) > 'z'))
@@ -142,7 +190,7 @@ static size_t scan_run(const struct run *run, const char **start)
 {
 	bool pairs = run->width == 2 && run->parts[0] == GNN_EDGE_PART_SOURCE;
 	const char *at = *start, *end = run->cursor->end;
-	size_t line = 0;
+	size_t line = pairs && run->cursor->delimiter_bytes == 1 ? scan_short_pairs(run, &at) : 0;
 
 	for (; line < RUN_LINES && at < end; line++) {
 		const char *next;
