@@ -27,9 +27,9 @@ int gnn_feature_reader_open(struct gnn_feature_reader *reader, struct gnn_datase
 
 void gnn_feature_reader_close(struct gnn_feature_reader *reader)
 {
-	gnn_cursor_clear(&reader->offsets);
-	gnn_cursor_clear(&reader->columns);
-	gnn_cursor_clear(&reader->values);
+	gnn_window_clear(&reader->offsets);
+	gnn_window_clear(&reader->columns);
+	gnn_window_clear(&reader->values);
 	gnn_free(reader->scales);
 	gnn_free(reader->row);
 }
@@ -37,7 +37,7 @@ void gnn_feature_reader_close(struct gnn_feature_reader *reader)
 int gnn_feature_reader_entries(struct gnn_feature_reader *reader, uint64_t first, uint64_t count,
 			       const uint32_t *columns, float *values, struct gnn_error *err)
 {
-	const void *stored = gnn_cursor_rows(&reader->values, first, count, err);
+	const void *stored = gnn_window_rows(&reader->values, first, count, err);
 
 	if (!stored)
 		return -1;
@@ -50,13 +50,13 @@ int gnn_feature_reader_entries(struct gnn_feature_reader *reader, uint64_t first
 static const float *sparse_row(struct gnn_feature_reader *reader, uint32_t node,
 			       struct gnn_error *err)
 {
-	const uint64_t *offsets = gnn_cursor_rows(&reader->offsets, node, 2, err);
+	const uint64_t *offsets = gnn_window_rows(&reader->offsets, node, 2, err);
 
 	if (!offsets)
 		return NULL;
 	memset(reader->row, 0, reader->contents->schema.feature_width * sizeof(float));
 	for (uint64_t entry = offsets[0]; entry < offsets[1]; entry++) {
-		const uint32_t *column = gnn_cursor_rows(&reader->columns, entry, 1, err);
+		const uint32_t *column = gnn_window_rows(&reader->columns, entry, 1, err);
 
 		if (!column || gnn_feature_reader_entries(reader, entry, 1, column,
 							  &reader->row[*column], err) < 0)
@@ -73,7 +73,7 @@ const float *gnn_feature_reader_row(struct gnn_feature_reader *reader, uint32_t 
 
 	if (reader->values.array == GNN_SPARSE_VALUES)
 		return sparse_row(reader, node, err);
-	stored = gnn_cursor_rows(&reader->values, node, 1, err);
+	stored = gnn_window_rows(&reader->values, node, 1, err);
 	if (!stored || shape->type == GNN_F32)
 		return stored;
 	gnn_to_floats(shape->type, stored, shape->width, reader->row);

@@ -6,9 +6,9 @@
 
 struct gnn_feature_reader {
 	const struct gnn_contents *contents;
-	struct gnn_cursor offsets;
-	struct gnn_cursor columns;
-	struct gnn_cursor values;
+	struct gnn_window offsets;
+	struct gnn_window columns;
+	struct gnn_window values;
 	float *scales; /* NULL unless the values are int8 */
 	float *row;
 };

@@ -7,7 +7,7 @@
 
 /* One of the id arrays: a window on it, or a copy of it all. */
 struct column {
-	struct gnn_cursor cursor;
+	struct gnn_window window;
 	struct gnn_spill copy;
 	size_t size;
 	uint8_t *buffer;
@@ -33,7 +33,7 @@ static int copy_rows(void *context, uint64_t first, uint64_t count, const void *
 static int open_column(struct column *column, struct gnn_dataset *dataset, enum gnn_array array,
 		       enum gnn_id_order order, struct gnn_error *err)
 {
-	column->cursor = (struct gnn_cursor){ dataset, array };
+	column->window = (struct gnn_window){ dataset, array };
 	column->copy.env = gnn_dataset_env(dataset);
 	column->size = array == GNN_ID_BYTES ? 1 : sizeof(uint64_t);
 	if (order == GNN_IDS_ASCENDING)
@@ -43,7 +43,7 @@ static int open_column(struct column *column, struct gnn_dataset *dataset, enum 
 
 static void close_column(struct column *column)
 {
-	gnn_cursor_clear(&column->cursor);
+	gnn_window_clear(&column->window);
 	gnn_spill_clear(&column->copy);
 	gnn_free(column->buffer);
 }
@@ -52,7 +52,7 @@ static const void *read_column(struct column *column, uint64_t first, uint64_t c
 			       struct gnn_error *err)
 {
 	if (column->copy.bytes == 0)
-		return gnn_cursor_rows(&column->cursor, first, count, err);
+		return gnn_window_rows(&column->window, first, count, err);
 	if (gnn_grow(&column->buffer, count, column->size, err) < 0)
 		return NULL;
 	return gnn_spill_view(&column->copy, first * column->size, count * column->size,

@@ -4,8 +4,9 @@
 
 #include "formats/store/dataset.h"
 
-/* A window that follows reads along one array. Set the first two members and zero the rest. */
-struct gnn_cursor {
+/* Some rows of an array, which follow the reads along it. Set the first two members and zero the
+ * rest. */
+struct gnn_window {
 	struct gnn_dataset *dataset;
 	enum gnn_array array;
 	uint64_t first;
@@ -14,20 +15,20 @@ struct gnn_cursor {
 	uint8_t *rows;
 };
 
-void gnn_cursor_clear(struct gnn_cursor *cursor);
+void gnn_window_clear(struct gnn_window *window);
 
 /* Makes the window start at `first`, and hold at least `count` rows. */
-int gnn_cursor_move(struct gnn_cursor *cursor, uint64_t first, uint64_t count,
+int gnn_window_move(struct gnn_window *window, uint64_t first, uint64_t count,
 		    struct gnn_error *err);
 
 /* The rows last until the next call. */
-static inline const void *gnn_cursor_rows(struct gnn_cursor *cursor, uint64_t first, uint64_t count,
+static inline const void *gnn_window_rows(struct gnn_window *window, uint64_t first, uint64_t count,
 					  struct gnn_error *err)
 {
-	if ((first < cursor->first || first + count > cursor->end || !cursor->rows) &&
-	    gnn_cursor_move(cursor, first, count, err) < 0)
+	if ((first < window->first || first + count > window->end || !window->rows) &&
+	    gnn_window_move(window, first, count, err) < 0)
 		return NULL;
-	return cursor->rows + (first - cursor->first) * cursor->row_bytes;
+	return window->rows + (first - window->first) * window->row_bytes;
 }
 
 typedef int gnn_rows_visitor(void *context, uint64_t first, uint64_t count, const void *rows,
@@ -57,8 +58,8 @@ int gnn_dataset_scan_csr(struct gnn_dataset *dataset, enum gnn_array offsets,
 /* -1 for a row of GNN_LABELS that is unlabelled; else its class, or 0 if labels are not classes. */
 int32_t gnn_label_class(const struct gnn_schema *schema, const void *label);
 
-/* The same for a range of nodes, from a cursor on GNN_LABELS. */
-int gnn_cursor_classes(struct gnn_cursor *labels, uint32_t first, uint32_t count, int32_t *classes,
+/* The same for a range of nodes, from a window on GNN_LABELS. */
+int gnn_window_classes(struct gnn_window *labels, uint32_t first, uint32_t count, int32_t *classes,
 		       struct gnn_error *err);
 
 #endif

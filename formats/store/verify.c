@@ -78,7 +78,7 @@ static int check_order(struct gnn_dataset *dataset, enum gnn_array offsets, stru
 
 struct split_check {
 	const struct gnn_part *part;
-	struct gnn_cursor labels;
+	struct gnn_window labels;
 };
 
 static int check_labelled(void *context, uint32_t first, uint32_t count, const uint8_t *roles,
@@ -89,7 +89,7 @@ static int check_labelled(void *context, uint32_t first, uint32_t count, const u
 	for (uint32_t i = 0; i < count; i++) {
 		int32_t class;
 
-		if (gnn_cursor_classes(&check->labels, first + i, 1, &class, err) < 0)
+		if (gnn_window_classes(&check->labels, first + i, 1, &class, err) < 0)
 			return -1;
 		if (roles[i] != GNN_NO_ROLE && class < 0)
 			return gnn_part_damaged(check->part, err,
@@ -107,7 +107,7 @@ static int check_split(struct gnn_dataset *dataset, const char *name, struct gnn
 
 	if (reader && gnn_part_check_rest(part, err) == 0)
 		status = gnn_split_reader_scan(reader, check_labelled, &check, err);
-	gnn_cursor_clear(&check.labels);
+	gnn_window_clear(&check.labels);
 	gnn_split_reader_close(reader);
 	gnn_part_close(part);
 	return status;

@@ -39,15 +39,15 @@ void put_floats(struct table *table, const float *values, uint32_t count)
 		put_real(table, values[i], true);
 }
 
-int put_row(struct table *table, struct gnn_cursor *cursor, uint64_t row, struct gnn_error *err)
+int put_row(struct table *table, struct gnn_window *window, uint64_t row, struct gnn_error *err)
 {
 	const struct gnn_shape *shape =
-		&gnn_dataset_contents(cursor->dataset)->arrays[cursor->array];
+		&gnn_dataset_contents(window->dataset)->arrays[window->array];
 	const void *values;
 
 	if (shape->width == 0)
 		return 0;
-	values = gnn_cursor_rows(cursor, row, 1, err);
+	values = gnn_window_rows(window, row, 1, err);
 	if (!values)
 		return -1;
 	if (shape->type == GNN_F64)

@@ -13,7 +13,7 @@ struct gnn_id_text spell_real(double value, bool single, char text[REAL_TEXT_BYT
 void put_floats(struct table *table, const float *values, uint32_t count);
 
 /* A cell for each value in a row of floats or doubles; nothing if the dataset lacks the array. */
-int put_row(struct table *table, struct gnn_cursor *cursor, uint64_t row, struct gnn_error *err);
+int put_row(struct table *table, struct gnn_window *window, uint64_t row, struct gnn_error *err);
 
 /* `stem` for one column; for several, the stem numbered from 0. */
 void put_names(struct table *table, const char *stem, uint32_t count);

@@ -17,7 +17,7 @@ struct edges {
 	struct table *table;
 	struct gnn_id_reader *sources;
 	struct gnn_id_reader *targets;
-	struct gnn_cursor extras[EXTRA_COUNT];
+	struct gnn_window extras[EXTRA_COUNT];
 };
 
 static int put_edge_rows(void *context, const struct gnn_run *run, struct gnn_error *err)
@@ -64,7 +64,7 @@ int export_edge_table(struct table *table, struct gnn_dataset *dataset, struct g
 		status =
 			gnn_dataset_scan_csr(dataset, GNN_EDGE_OFFSETS, put_edge_rows, &edges, err);
 	for (unsigned extra = 0; extra < EXTRA_COUNT; extra++)
-		gnn_cursor_clear(&edges.extras[extra]);
+		gnn_window_clear(&edges.extras[extra]);
 	gnn_id_reader_close(edges.sources);
 	gnn_id_reader_close(edges.targets);
 	return status;
@@ -73,7 +73,7 @@ int export_edge_table(struct table *table, struct gnn_dataset *dataset, struct g
 struct matrix {
 	FILE *file;
 	bool weighted;
-	struct gnn_cursor weights;
+	struct gnn_window weights;
 };
 
 static void put_field(FILE *file, struct gnn_id_text field, char after)
@@ -89,7 +89,7 @@ static int put_entries(void *context, const struct gnn_run *run, struct gnn_erro
 	char text[REAL_TEXT_BYTES];
 
 	if (matrix->weighted) {
-		weights = gnn_cursor_rows(&matrix->weights, run->first, run->count, err);
+		weights = gnn_window_rows(&matrix->weights, run->first, run->count, err);
 		if (!weights)
 			return -1;
 	}
@@ -145,6 +145,6 @@ int export_matrix_market(FILE *file, struct gnn_dataset *dataset, struct gnn_err
 	fprintf(file, "%" PRIu32 " %" PRIu32 " %" PRIu64 "\n", contents->node_count,
 		contents->node_count, contents->edge_count);
 	status = gnn_dataset_scan_csr(dataset, GNN_EDGE_OFFSETS, put_entries, &matrix, err);
-	gnn_cursor_clear(&matrix.weights);
+	gnn_window_clear(&matrix.weights);
 	return status;
 }

@@ -12,9 +12,9 @@ struct nodes {
 	const struct gnn_contents *contents;
 	struct gnn_id_reader *ids;
 	struct gnn_feature_reader features;
-	struct gnn_cursor positions;
-	struct gnn_cursor times;
-	struct gnn_cursor labels;
+	struct gnn_window positions;
+	struct gnn_window times;
+	struct gnn_window labels;
 	char *list; /* a node's several classes, as one cell */
 };
 
@@ -65,7 +65,7 @@ static int put_label(struct nodes *nodes, uint32_t node, struct gnn_error *err)
 
 	if (schema->label_type == GNN_LABELS_NONE || schema->label_type == GNN_LABELS_NUMBER)
 		return put_row(nodes->table, &nodes->labels, node, err);
-	label = gnn_cursor_rows(&nodes->labels, node, 1, err);
+	label = gnn_window_rows(&nodes->labels, node, 1, err);
 	if (!label)
 		return -1;
 	class = gnn_label_class(schema, label);
@@ -139,9 +139,9 @@ int export_node_table(struct table *table, struct gnn_dataset *dataset,
 		status = put_node_rows(&nodes, 0, nodes.contents->node_count, NULL, err);
 	gnn_id_reader_close(nodes.ids);
 	gnn_feature_reader_close(&nodes.features);
-	gnn_cursor_clear(&nodes.positions);
-	gnn_cursor_clear(&nodes.times);
-	gnn_cursor_clear(&nodes.labels);
+	gnn_window_clear(&nodes.positions);
+	gnn_window_clear(&nodes.times);
+	gnn_window_clear(&nodes.labels);
 	gnn_free(nodes.list);
 	return status;
 }

@@ -62,7 +62,9 @@ static void put_labels(const struct report *report)
 	uint32_t classes = report->statistics.class_sizes ? schema->label_width : 0;
 	char digits[GNN_ID_DIGITS + 1];
 
-	put_text("label_type", schema->label_type == GNN_LABELS_NONE ? NULL : gnn_label_type_name(schema->label_type));
+	put_text("label_type", schema->label_type == GNN_LABELS_NONE
+				       ? NULL
+				       : gnn_label_type_name(schema->label_type));
 	put_count("classes", classes);
 	put_count("labelled", report->statistics.labelled);
 	fputs(",\"class_names\":[", stdout);

@@ -10,7 +10,7 @@
 #define BLOCK_NODES 4096
 
 struct streams {
-	struct gnn_cursor labels;
+	struct gnn_window labels;
 	struct gnn_spill *roles;
 };
 
@@ -19,7 +19,7 @@ static int read_classes(void *context, uint32_t first, uint32_t count, int32_t *
 {
 	struct streams *streams = context;
 
-	return gnn_cursor_classes(&streams->labels, first, count, classes, err);
+	return gnn_window_classes(&streams->labels, first, count, classes, err);
 }
 
 static int read_times(void *context, uint32_t first, uint32_t count, double *times,
@@ -72,7 +72,7 @@ int roles_by_method(struct gnn_spill *roles, struct gnn_dataset *dataset,
 	if (check_method(dataset, request->method, err) < 0)
 		return -1;
 	status = gnn_split_assign(&nodes, request, err);
-	gnn_cursor_clear(&streams.labels);
+	gnn_window_clear(&streams.labels);
 	return status;
 }
 
@@ -149,7 +149,7 @@ static int drop_unlabelled(struct gnn_spill *roles, struct gnn_dataset *dataset,
 
 	for (uint64_t first = 0; first < roles->bytes && status == 0; first += BLOCK_NODES)
 		status = drop_in_block(&streams, (uint32_t)first, &dropped, err);
-	gnn_cursor_clear(&streams.labels);
+	gnn_window_clear(&streams.labels);
 	if (status == 0 && dropped > 0)
 		gnn_warn(gnn_dataset_env(dataset),
 			 "listed nodes that have no label are left out: %" PRIu64, dropped);
