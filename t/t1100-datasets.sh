@@ -64,9 +64,10 @@ check 'other contents make them stale' '
 '
 
 check 'a directory that is no dataset is left alone, and keeps its files under --force' '
-	mkdir mine && echo notes >mine/notes && expect_exit 1 import_ring -o mine 2>err &&
-	grep "not a dataset" err && test "$(ls -A mine)" = notes &&
-	import_ring -o mine --force && gnn-info --check mine && test -s mine/notes
+	notes=my-notes-0123456789abcdef.h5 && mkdir mine && echo notes >mine/$notes &&
+	expect_exit 1 import_ring -o mine 2>err &&
+	grep "not a dataset" err && test "$(ls -A mine)" = $notes &&
+	import_ring -o mine --force && gnn-info --check mine && test -s mine/$notes
 '
 
 check 'a full disk leaves the old dataset, and nothing else' '

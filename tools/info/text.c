@@ -14,8 +14,8 @@
 
 static void print_size(uint64_t stored, uint64_t raw)
 {
-	printf("%s", gnn_size_text(stored).text);
-	printf(", from %s", gnn_size_text(raw).text);
+	printf("%s%s", gnn_size_text(stored).text, stored < GNN_KIB ? " bytes" : "");
+	printf(", from %s%s", gnn_size_text(raw).text, raw < GNN_KIB ? " bytes" : "");
 	if (stored > 0 && raw > stored)
 		printf(" (%.1f times smaller)", (double)raw / (double)stored);
 	putchar('\n');

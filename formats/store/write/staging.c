@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/store/arrays.h"
+#include "formats/store/split.h"
 #include "lib/file.h"
 
 #define STAGING_PREFIX ".gnnmill-staging-"
@@ -18,6 +20,16 @@
 static bool is_staging(const char *name)
 {
 	return strncmp(name, STAGING_PREFIX, strlen(STAGING_PREFIX)) == 0;
+}
+
+static bool is_imported(const char *name, struct gnn_manifest_part *part)
+{
+	if (!gnn_file_name_parse(name, part))
+		return false;
+	for (enum gnn_family family = 0; family < GNN_FAMILY_COUNT; family++)
+		if (strcmp(part->kind, gnn_family_names[family]) == 0)
+			return true;
+	return strcmp(part->kind, GNN_SPLIT_KIND) == 0;
 }
 
 static bool has_manifest(int directory)
@@ -45,10 +57,10 @@ static bool is_replaceable(DIR *directory)
 	for (struct dirent *entry = readdir(directory); entry; entry = readdir(directory)) {
 		const char *name = entry->d_name;
 
-		if (gnn_file_name_parse(name, &part) && strcmp(part.kind, "graph") == 0)
+		if (is_imported(name, &part) && strcmp(part.kind, GNN_SPLIT_KIND) != 0)
 			return true;
 		foreign |= strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !is_staging(name) &&
-			   !gnn_file_name_parse(name, &part);
+			   !is_imported(name, &part);
 	}
 	return !foreign;
 }
@@ -265,7 +277,7 @@ static bool is_superseded(const struct gnn_manifest *manifest, const char *name)
 	const struct gnn_manifest_part *current;
 	struct gnn_manifest_part part;
 
-	if (!gnn_file_name_parse(name, &part))
+	if (!is_imported(name, &part))
 		return false;
 	current = gnn_manifest_find(&manifest->files, part.kind, part.name);
 	return !current || current->digest != part.digest;
