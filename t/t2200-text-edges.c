@@ -114,6 +114,8 @@ static const struct example faults[] = {
 	{ "an open quote", "a,b\nb,\"c\nc,d\n", NULL, "in:2: a quote opens here" },
 	{ "a line after a quoted break", "\"a\nb\",c\nd,e\nf\n", NULL, "in:4: expected 2" },
 	{ "a bad weight", "1 2 1\n2 3 1\n3 1 x\n", NULL, "in:3: column 3 has 'x'" },
+	{ "a point among decimal commas", "1;2;0,5\n2;3;1.234\n", NULL,
+	  "in:2: column 3 has '1.234'" },
 	{ "an infinite weight", "1 2 1\n2 3 1e99\n", NULL, "in:2: column 3 has '1e99'" },
 	{ "a comma that may mark thousands", "1\t2\t1,234\n2\t3\t5\n3\t1\t7\n", NULL, "'1,234'" },
 	{ "a day that does not exist", "1,2,2023-02-28\n2,3,2023-03-01\n3,1,2023-02-30\n", NULL,

@@ -28,6 +28,8 @@ static const struct example nodes[] = {
 	{ "truth values", "id,on\n1,TRUE\n2,false\n", "ids=1,2 features=1,0", "no labels" },
 	{ "labels alone", "node label\n7 1\n8 2\n", "ids=7,8 labels=1,2" },
 	{ "an empty label", "7,1,a\n8,2,\n9,3,NA\n", "ids=7,8,9 features=1,2,3 labels=a,,NA" },
+	{ "no label in any row", "7,1,2,\n8,3,4,\n", "ids=7,8 features=1,3 labels=2,4",
+	  "warning: in: the last column is empty" },
 	{ "names above names", "name,class\nann,x\nbo,y\n", "ids=ann,bo labels=x,y" },
 	{ "a class with a usual name", "ann,target\nbo,other\ncy,target\n",
 	  "ids=ann,bo,cy labels=target,other,target" },
@@ -72,6 +74,8 @@ static const struct example nodes[] = {
 	{ "a gap", "id,p\n1,2\n2,\n", NULL, "in:3: 'p' has '' where a finite number belongs" },
 	{ "a bad number", "id,p\n1,2\n2,#DIV/0!\n3,4\n", NULL, "in:3: 'p' has '#DIV/0!'" },
 	{ "thousands", "id,p\n1,\"1,234.5\"\n2,\"12,000.25\"\n", NULL, "in:2: 'p' has '1,234.5'" },
+	{ "an accountant's minus", "id,p\n1,2.5\n2,(20.25)\n", NULL, "in:3: 'p' has '(20.25)'" },
+	{ "a point among decimal commas", "id;p\n1;2,5\n2;1.234\n", NULL, "in:3: 'p' has '1.234'" },
 	{ "a short vector", "id,v\n1,0.5 1\n2,0.5 1 2\n", NULL, "in:3: 'v' has 3 numbers" },
 	{ "a row of totals", "id,p\n1,2\n2,3\nTotal,5\n", NULL, "in:4: this looks like a row of" },
 	{ "text chosen without a type",
@@ -118,6 +122,8 @@ static const struct example labels[] = {
 	{ "any name", "paper,topic\n7,a\n8,b\n", "ids=7,8 labels=a,b" },
 	{ "decimal commas", "7;0,5\n8;2\n", "ids=7,8 labels=0.5,2" },
 	{ "a matrix", "0,1\n1,1\n1,0\n", "labels[2]=0,1,1,1,1,0" },
+	{ "an empty line among rows without ids", "2\n\n0\n", NULL, "empty lines" },
+	{ "empty lines after them", "2\n# note\n0\n\n\n", "labels=2,0" },
 	{ "several candidates", "id,who,kind\n1,a,b\n", NULL, "give --label-column" },
 };
 

@@ -163,6 +163,9 @@ int gnn_text_number(const struct gnn_text_file *file, struct gnn_cell cell, uint
 	double number;
 	bool truth;
 
+	if (file->dialect.decimal_comma && gnn_cell_may_be_thousands(cell, '.'))
+		return gnn_fail(err, "%s has '%s' among decimal commas; write it without a point",
+				gnn_column_shown(file, column).text, gnn_cell_shown(cell).text);
 	if (gnn_cell_number(cell, file->dialect.decimal_comma, &number))
 		*value = (float)number;
 	else if (gnn_cell_is_missing(cell))

@@ -59,6 +59,9 @@ const char *gnn_scan_number(const char *at, const char *end, bool decimal_comma,
 bool gnn_cell_number(struct gnn_cell cell, bool decimal_comma, double *value);
 bool gnn_cell_is_number(struct gnn_cell cell, bool decimal_comma);
 
+/* Whether a number such as 1,234 could be a thousand and more. */
+bool gnn_cell_may_be_thousands(struct gnn_cell cell, char mark);
+
 /* Exact, whatever the spelling: 7, 007, 7.0, 1e+05. */
 bool gnn_cell_whole(struct gnn_cell cell, int64_t *value);
 

@@ -233,13 +233,6 @@ static void find_quote(struct gnn_text_file *file)
 		file->dialect.quote = '\'';
 }
 
-/* 1,234 may be a thousand and more. */
-static bool might_be_thousands(struct gnn_cell cell)
-{
-	return cell.bytes >= 5 && cell.bytes <= 8 && cell.text[cell.bytes - 4] == ',' &&
-	       cell.text[cell.text[0] == '-'] != '0';
-}
-
 /* Commas are decimal beside semicolons or where some surely are, unless points are in use. */
 static void find_decimal_mark(struct gnn_text_file *file)
 {
@@ -252,13 +245,13 @@ static void find_decimal_mark(struct gnn_text_file *file)
 			bool comma = gnn_cell_has(cell, ',');
 			bool number = gnn_cell_is_number(cell, true);
 
-			commas |= comma && number && !might_be_thousands(cell);
+			commas |= comma && number && !gnn_cell_may_be_thousands(cell, ',');
 			points |= !comma && number && gnn_cell_has(cell, '.');
 			lists |= comma && !number && gnn_is_digit(cell.text[0]) &&
 				 strspn(cell.text, "0123456789,") >= cell.bytes;
 		}
 	}
-	file->dialect.decimal_comma = semicolons ? commas || !points : commas && !lists;
+	file->dialect.decimal_comma = semicolons ? commas || !points : commas && !lists && !points;
 }
 
 int gnn_text_find_dialect(struct gnn_text_file *file, const struct gnn_text_hints *hints,

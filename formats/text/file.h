@@ -46,6 +46,7 @@ struct gnn_text_file {
 
 	/* What has been read of the body. */
 	uint64_t records;
+	uint64_t last_line; /* of the last record */
 	struct gnn_skipped comments;
 	struct gnn_skipped tight_comments;
 	struct gnn_skipped headers;

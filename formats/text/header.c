@@ -161,7 +161,8 @@ static bool names_a_pair(const struct gnn_text_file *file, const struct gnn_text
 		return false;
 	endings[0] = row->cells[0].text[stem.bytes];
 	endings[1] = row->cells[1].text[stem.bytes];
-	if (gnn_cell_rank(gnn_cell_between(endings, endings + 2), "12 ab") < 0)
+	if (gnn_cell_rank(gnn_cell_between(endings, endings + 2), "12 ab") < 0 ||
+	    strcspn(stem.text, "0123456789:/") < stem.bytes)
 		return false;
 	for (const struct gnn_text_row *other = row + 1; other < file->sample + file->sample_count;
 	     other++)
@@ -367,6 +368,11 @@ static int take_header(const struct search *search, const struct gnn_text_row *r
 	/* A record could equal a header of numbers. */
 	if (!is_value(row->cells[0]))
 		file->header = *row;
+	else if (!counts_columns(row, 0))
+		gnn_warn(file->env,
+			 "%s:%u: took this line of numbers for a header; --header applies to every "
+			 "file",
+			 file->name, row->line);
 	return keep_names(file, row->cells, row->count, shift, err);
 }
 

@@ -7,6 +7,7 @@
 
 #include "formats/text/cell.h"
 #include "lib/error.h"
+#include "lib/whole.h"
 
 #define FULL_MANTISSA 1000000000000000000u /* another digit might not fit */
 #define LARGEST_EXPONENT 100000
@@ -17,7 +18,6 @@ struct decimal {
 	uint64_t mantissa;
 	int64_t exponent;
 	bool negative;
-	bool rounded;
 };
 
 static const char *scan_sign(const char *at, const char *end, bool *negative)
@@ -40,7 +40,6 @@ static inline const char *scan_digits(const char *at, const char *end, bool frac
 			number->exponent -= fraction;
 		} else {
 			number->exponent += !fraction;
-			number->rounded |= *at != '0';
 		}
 	}
 	return at;
@@ -134,25 +133,17 @@ bool gnn_cell_is_number(struct gnn_cell cell, bool decimal_comma)
 	return gnn_cell_number(cell, decimal_comma, &value);
 }
 
+bool gnn_cell_may_be_thousands(struct gnn_cell cell, char mark)
+{
+	uint32_t sign = cell.bytes && cell.text[0] == '-';
+
+	return cell.bytes >= sign + 5 && cell.bytes <= sign + 7 && cell.text[sign] != '0' &&
+	       cell.text[cell.bytes - 4] == mark;
+}
+
 bool gnn_cell_whole(struct gnn_cell cell, int64_t *value)
 {
-	const char *end = cell.text + cell.bytes;
-	struct decimal number;
-
-	if (!cell.bytes || scan_decimal(cell.text, end, false, &number) != end || number.rounded)
-		return false;
-	for (; number.mantissa && number.exponent < 0; number.exponent++) {
-		if (number.mantissa % 10)
-			return false;
-		number.mantissa /= 10;
-	}
-	for (; number.mantissa && number.exponent > 0; number.exponent--)
-		if (__builtin_mul_overflow(number.mantissa, 10, &number.mantissa))
-			return false;
-	if (number.mantissa > (uint64_t)INT64_MAX + number.negative)
-		return false;
-	*value = (int64_t)(number.negative ? -number.mantissa : number.mantissa);
-	return true;
+	return gnn_whole_parse(cell.text, cell.bytes, value);
 }
 
 struct scanner {

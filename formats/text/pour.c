@@ -101,7 +101,13 @@ static int hand_over(struct pouring *pouring, struct gnn_sink_table *table, stru
 			block->fields[field] = gnn_batch_values(&slot->batch.fields[field]);
 		block->first_line = pouring->line;
 		block->lines = slot->batch.has_lines ? slot->batch.lines : NULL;
-		count += slot->batch.records > 0;
+		if (slot->batch.records) {
+			size_t last = slot->batch.records - 1;
+
+			pouring->file->last_line =
+				pouring->line + (block->lines ? block->lines[last] : last);
+			count++;
+		}
 		gnn_text_tally(pouring->file, &slot->cursor, pouring->line);
 		pouring->line += slot->cursor.next_line;
 		pouring->file->records += slot->batch.records;

@@ -1,17 +1,17 @@
 #include "formats/text/reader.h"
 
-#include <string.h>
-
 #include "formats/text/edges/edges.h"
 #include "formats/text/table/table.h"
 
+/* A NUL after the first line is better reported with its place. */
 static int bid(const struct gnn_head *head)
 {
-	bool utf16 = gnn_encoding_of(head->data, head->bytes) != GNN_UTF8;
-	size_t bytes = GNN_MIN(head->bytes, 64);
-
-	return utf16 || !bytes || !memchr(head->data, '\0', bytes) ? GNN_BID_FALLBACK
-								   : GNN_BID_NONE;
+	if (gnn_encoding_of(head->data, head->bytes) != GNN_UTF8)
+		return GNN_BID_FALLBACK;
+	for (size_t i = 0; i < head->bytes && head->data[i] != '\n'; i++)
+		if (head->data[i] == '\0')
+			return GNN_BID_NONE;
+	return GNN_BID_FALLBACK;
 }
 
 /* These would split into fields too, and make a graph of their keywords. */

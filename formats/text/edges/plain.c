@@ -1,6 +1,6 @@
 /*
  * The fast path, for lines whose ids are plain 32-bit numbers. It accepts nothing that the general
- * path would read otherwise, and leaves that every line of which it is unsure.
+ * path would read otherwise, and stops at any line of which it is unsure.
  */
 #include <endian.h>
 #include <math.h>
@@ -159,21 +159,28 @@ static const char *pass_unused(const struct gnn_cursor *cursor, const char *at)
 	return at;
 }
 
-static inline const char *scan_part(const struct run *run, unsigned part, const char *at,
-				    size_t line)
+static const char *scan_value(const struct run *run, unsigned part, const char *at, size_t line)
 {
+	bool commas = run->cursor->dialect.decimal_comma;
+	const char *first = at;
 	double value = 0;
 
-	if (part <= GNN_EDGE_PART_TARGET)
-		return scan_id(at, &run->ids[part][line]);
-	if (part == UNUSED)
-		return pass_unused(run->cursor, at);
-	at = gnn_scan_number(at, run->cursor->end, false, &value);
+	at = gnn_scan_number(at, run->cursor->end, commas && run->delimiter != ',', &value);
+	if (at && commas && gnn_cell_has(gnn_cell_between(first, at), '.'))
+		return NULL;
 	if (part == GNN_EDGE_PART_WEIGHT)
 		run->weights[line] = (float)value;
 	else
 		run->times[line] = value;
 	return isfinite((float)value) ? at : NULL;
+}
+
+static inline const char *scan_part(const struct run *run, unsigned part, const char *at,
+				    size_t line)
+{
+	if (part <= GNN_EDGE_PART_TARGET)
+		return scan_id(at, &run->ids[part][line]);
+	return part == UNUSED ? pass_unused(run->cursor, at) : scan_value(run, part, at, line);
 }
 
 static inline const char *scan_line(const struct run *run, const char *at, size_t line)

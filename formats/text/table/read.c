@@ -246,6 +246,53 @@ static int offer_other_ids(const struct gnn_table_plan *plan, struct gnn_sink_ta
 	return 0;
 }
 
+/* In a file of one column, an empty line may be an empty value; to guess would shift the rest. */
+static bool has_doubtful_gaps(const struct gnn_table_plan *plan)
+{
+	const struct gnn_text_file *file = plan->file;
+
+	return file->width == 1 && plan->id == GNN_NO_COLUMN && file->sample_count &&
+	       file->last_line - file->sample[0].line >=
+		       file->records + file->comments.count + file->headers.count;
+}
+
+static bool may_lack_labels(const struct gnn_table_plan *plan)
+{
+	const struct gnn_text_file *file = plan->file;
+
+	return !file->names && plan->labels.count && !plan->options->label_column &&
+	       file->width > 2 && file->sample_count && file->sample[0].count > file->width &&
+	       gnn_column_census(file, file->width - 1).numbers;
+}
+
+static int review(const struct gnn_table_plan *plan, struct gnn_error *err)
+{
+	const struct gnn_text_file *file = plan->file;
+
+	if (file->records == 0)
+		return gnn_fail(err,
+				"%s has no rows; leave it out, or give a table with a row a node",
+				file->name);
+	if (has_doubtful_gaps(plan))
+		return gnn_fail(err,
+				"%s has empty lines among its rows, which have no ids; write \"\" "
+				"on each for a node without a value, or remove them",
+				file->name);
+	if (may_lack_labels(plan))
+		gnn_warn(file->env,
+			 "%s: the last column is empty, so the labels are those of column %u; if "
+			 "that is a feature, give --label-column none",
+			 file->name, file->width);
+	if (plan->features.filled)
+		gnn_note(file->env, "%s: missing values filled: %" PRIu64, file->name,
+			 (uint64_t)plan->features.filled);
+	if (plan->features.unknown_words)
+		gnn_warn(file->env,
+			 "%s: values left out as --like has no feature for them: %" PRIu64,
+			 file->name, (uint64_t)plan->features.unknown_words);
+	return 0;
+}
+
 static int pour_rows(const struct gnn_reading *reading, struct gnn_table_plan *plan,
 		     struct gnn_error *err)
 {
@@ -259,18 +306,7 @@ static int pour_rows(const struct gnn_reading *reading, struct gnn_table_plan *p
 	if (!table || declare(plan, table, err) < 0 || offer_other_ids(plan, table, err) < 0 ||
 	    gnn_text_pour(file, parse, plan, table, err) < 0)
 		return -1;
-	if (file->records == 0)
-		return gnn_fail(err,
-				"%s has no rows; leave it out, or give a table with a row a node",
-				file->name);
-	if (plan->features.filled)
-		gnn_note(file->env, "%s: missing values filled: %" PRIu64, file->name,
-			 (uint64_t)plan->features.filled);
-	if (plan->features.unknown_words)
-		gnn_warn(file->env,
-			 "%s: values left out as --like has no feature for them: %" PRIu64,
-			 file->name, (uint64_t)plan->features.unknown_words);
-	return 0;
+	return review(plan, err);
 }
 
 static int read_open_table(const struct gnn_reading *reading, struct gnn_text_file *file,

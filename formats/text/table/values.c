@@ -4,9 +4,17 @@
 
 #include "formats/text/table/features.h"
 
+/* To an accountant (20.25) is a negative number; a tuple has a comma. */
+static struct gnn_cell list_items(struct gnn_cell cell)
+{
+	if (gnn_cell_starts_with(cell, "(") && cell.bytes > 2 && !gnn_cell_has(cell, ','))
+		return cell;
+	return gnn_cell_unbracketed(cell);
+}
+
 uint32_t gnn_feature_list_length(struct gnn_cell cell)
 {
-	struct gnn_cell rest = gnn_cell_unbracketed(cell), item;
+	struct gnn_cell rest = list_items(cell), item;
 	uint32_t length = 0;
 
 	while (gnn_cell_next_item(&rest, GNN_NUMBER_SEPARATORS, &item))
@@ -17,7 +25,8 @@ uint32_t gnn_feature_list_length(struct gnn_cell cell)
 /* 1,234 and 1 234,5 are single numbers, to be refused as such rather than read as lists. */
 static bool has_grouped_digits(struct gnn_cell cell)
 {
-	const char *at = cell.text + (cell.text[0] == '-'), *end = cell.text + cell.bytes;
+	const char *at = cell.text + (cell.text[0] == '-' || cell.text[0] == '('),
+		   *end = cell.text + cell.bytes - (cell.text[0] == '(');
 	size_t digits = strspn(at, "0123456789");
 	bool grouped = false;
 
@@ -45,7 +54,7 @@ struct lists {
 
 static void count_list(struct lists *lists, struct gnn_cell cell)
 {
-	struct gnn_cell rest = gnn_cell_unbracketed(cell), item;
+	struct gnn_cell rest = list_items(cell), item;
 	uint32_t length = 0;
 	bool whole = true;
 	int64_t index;
@@ -104,7 +113,7 @@ int gnn_feature_numbers(const struct gnn_text_file *file, const struct gnn_featu
 			values[i] = NAN;
 		return 0;
 	}
-	rest = gnn_cell_unbracketed(cell);
+	rest = list_items(cell);
 	for (; gnn_cell_next_item(&rest, GNN_NUMBER_SEPARATORS, &item); length++)
 		if (length < feature->width &&
 		    gnn_text_number(file, item, feature->column, &values[length], err) < 0)
@@ -168,9 +177,7 @@ struct gnn_cell gnn_feature_words(const struct gnn_feature *feature, struct gnn_
 {
 	if (feature->kind == GNN_COLUMN_INDICES && gnn_cell_is_missing(cell))
 		return gnn_cell_of("");
-	if (feature->kind == GNN_COLUMN_CATEGORY || gnn_cell_starts_with(cell, "("))
-		return feature->kind == GNN_COLUMN_INDICES ? gnn_cell_unbracketed(cell) : cell;
-	return gnn_cell_unbracketed(cell);
+	return feature->kind == GNN_COLUMN_CATEGORY ? cell : list_items(cell);
 }
 
 bool gnn_feature_next_word(const struct gnn_feature *feature, struct gnn_cell *rest,
