@@ -55,6 +55,7 @@ check 'a malformed matrix is refused at its line' '
 check 'a matrix is never taken for an edge list: in UTF-16, under a comment, or with a bad banner' '
 	mtx "coordinate pattern general" "3 3 1" "1 2" &&
 	iconv -f utf-8 -t utf-16 <in.mtx | import - && counted nodes 3 edges 1 &&
+	printf "\\357\\273\\277" | cat - in.mtx | import - && counted nodes 3 edges 1 &&
 	echo "# saved today" | cat - in.mtx | import - && counted nodes 3 edges 1 &&
 	sed "1s/ /_/" in.mtx | refused "stdin:1: the banner" -
 '

@@ -126,18 +126,9 @@ int gnn_npy_read_integers(struct gnn_npy *array, int64_t *out, size_t count, str
 	return read_as(array, to_integers, out, sizeof(*out), count, err);
 }
 
-static size_t put_utf8(char *out, uint32_t point)
+static uint32_t valid_character(uint32_t code)
 {
-	static const unsigned char leads[] = { 0, 0x00, 0xc0, 0xe0, 0xf0 };
-	size_t bytes;
-
-	if (point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
-		point = 0xfffd;
-	bytes = 1 + (size_t)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-	for (size_t i = bytes - 1; i > 0; i--, point >>= 6)
-		out[i] = (char)(0x80 | (point & 0x3f));
-	out[0] = (char)(leads[bytes] | point);
-	return bytes;
+	return code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0xfffd : code;
 }
 
 static size_t spell_string(const struct gnn_npy_header *header, const void *item, char *out)
@@ -149,7 +140,8 @@ static size_t spell_string(const struct gnn_npy_header *header, const void *item
 		gnn_latin1_mend(item, header->item_bytes, out);
 	} else {
 		for (size_t i = 0; i < header->item_bytes / 4; i++)
-			bytes += put_utf8(out + bytes, ((const uint32_t *)item)[i]);
+			bytes += gnn_utf8_put(valid_character(((const uint32_t *)item)[i]),
+					      out + bytes);
 	}
 	while (bytes > 0 && out[bytes - 1] == '\0')
 		bytes--;

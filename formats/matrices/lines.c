@@ -8,6 +8,15 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+static struct gnn_cell without_mark(const char *text, size_t bytes)
+{
+	struct gnn_cell cell = { text, (uint32_t)bytes };
+
+	if (!gnn_cell_starts_with(cell, BYTE_ORDER_MARK))
+		return cell;
+	return gnn_cell_between(text + strlen(BYTE_ORDER_MARK), text + bytes);
+}
+
 void gnn_lines_start(struct gnn_lines *lines, struct gnn_source *source)
 {
 	*lines = (struct gnn_lines){ 0 };
@@ -36,7 +45,7 @@ static int next_piece(struct gnn_lines *lines, struct gnn_error *err)
 		lines->number++;
 		return strncmp(err->message, name, strlen(name)) ? gnn_lines_fail(lines, err) : -1;
 	}
-	lines->rest = (struct gnn_cell){ lines->piece.text, (uint32_t)lines->piece.bytes };
+	lines->rest = without_mark(lines->piece.text, lines->piece.bytes);
 	return 0;
 }
 
@@ -52,29 +61,25 @@ int gnn_lines_next(struct gnn_lines *lines, struct gnn_error *err)
 
 struct gnn_cell gnn_lines_raw_head(const struct gnn_source *source)
 {
-	size_t bytes, skipped = gnn_source_starts_with(source, BYTE_ORDER_MARK, 3) ? 3 : 0;
+	size_t bytes;
 	const char *head = (const char *)gnn_source_peek(source, &bytes);
 
-	return gnn_cell_between(head + skipped, head + bytes);
+	return without_mark(head, bytes);
 }
 
 struct gnn_cell gnn_lines_head(const struct gnn_source *source, char text[GNN_HEAD_TEXT_BYTES])
 {
-	struct gnn_cell raw = gnn_lines_raw_head(source);
-	const unsigned char *in = (const unsigned char *)raw.text;
-	enum gnn_encoding encoding = gnn_encoding_of(in, raw.bytes);
-	size_t bytes = raw.bytes;
+	size_t bytes;
+	const unsigned char *head = gnn_source_peek(source, &bytes);
+	enum gnn_encoding encoding = gnn_encoding_of(head, bytes);
 
-	if (encoding == GNN_UTF8) {
-		memcpy(text, in, bytes);
-	} else {
-		size_t mark_bytes = in[0] >= 0xfe ? 2 : 0, left = bytes - mark_bytes;
-
-		bytes = gnn_utf16_decode(encoding, in + mark_bytes, &left, text);
-	}
+	if (encoding == GNN_UTF8)
+		memcpy(text, head, bytes);
+	else
+		bytes = gnn_utf16_decode(encoding, head, &bytes, text);
 	text[bytes] = '\0';
 	gnn_mend_line_ends(text, bytes);
-	return gnn_cell_between(text, text + bytes);
+	return without_mark(text, bytes);
 }
 
 bool gnn_take_line(struct gnn_cell *rest, struct gnn_cell *line)

@@ -16,7 +16,7 @@ enum gnn_encoding gnn_encoding_of(const unsigned char *head, size_t bytes)
 	return head[0] == 0xfe && head[1] == 0xff ? GNN_UTF16_BIG : GNN_UTF8;
 }
 
-static size_t put_utf8(uint32_t code, char *out)
+size_t gnn_utf8_put(uint32_t code, char *out)
 {
 	static const unsigned char leads[] = { 0, 0, 0xc0, 0xe0, 0xf0 };
 	size_t bytes = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
@@ -51,7 +51,7 @@ size_t gnn_utf16_decode(enum gnn_encoding encoding, const unsigned char *in, siz
 		} else if ((code & 0xf800) == 0xd800) {
 			code = REPLACEMENT;
 		}
-		written += put_utf8(code, out + written);
+		written += gnn_utf8_put(code, out + written);
 		in += used;
 		*bytes -= used;
 	}
@@ -139,7 +139,7 @@ void gnn_latin1_mend(const char *text, size_t bytes, char *out)
 		size_t valid = character_bytes(in + i, bytes - i);
 
 		if (!valid)
-			out += put_utf8(from_windows_1252(in[i++]), out);
+			out += gnn_utf8_put(from_windows_1252(in[i++]), out);
 		while (valid--)
 			*out++ = text[i++];
 	}

@@ -3,6 +3,7 @@
 #define GNN_FORMATS_TEXT_ENCODING_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "lib/error.h"
 
@@ -13,6 +14,9 @@ enum gnn_encoding {
 };
 
 enum gnn_encoding gnn_encoding_of(const unsigned char *head, size_t bytes);
+
+/* Writes one character, and returns its length: at most 4. */
+size_t gnn_utf8_put(uint32_t code, char *out);
 
 /*
  * Converts whole characters into `out`, which holds 3 bytes for every 2. Returns the bytes

@@ -17,7 +17,7 @@ run-%: fuzz/%/target
 	rm -rf fuzz/$*/seeds && mkdir -p fuzz/$*/seeds fuzz/$*/corpus
 	cd fuzz/$*/seeds && PATH="$(CURDIR):$$PATH" sh -e $(source_dir)/t/fuzz/$*.sh
 	cd fuzz/$* && ./target -max_total_time=$(FUZZ_SECONDS) -timeout=60 -verbosity=0 \
-		-print_final_stats=1 corpus seeds
+		-print_funcs=0 -print_final_stats=1 corpus seeds
 
 fuzz/%/target: fuzz/objects/t/fuzz/%.o fuzz/library.a
 	mkdir -p $(@D)
