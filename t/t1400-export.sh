@@ -47,6 +47,11 @@ check 'the node table has every node' '
 	END
 '
 
+check 'names that TSV would change get a warning' '
+	gnn-export -o out.tsv small 2>err && grep "may not read back from TSV" err &&
+	gnn-export -o out.csv small 2>err && ! grep warning err
+'
+
 check 'CSV quotes text, and disarms formulas but not numbers' '
 	gnn-export -o out.csv small && grep -x "\".=sum\",\"né\",-3,5" out.csv
 '

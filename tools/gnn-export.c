@@ -145,17 +145,22 @@ static int write_edges(struct gnn_dataset *dataset, struct gnn_error *err)
 	return status;
 }
 
+static bool nodes_are_csv(void)
+{
+	enum format own = format_of(options.nodes);
+
+	return (own == FORMAT_UNSET ? options.format : own) == FORMAT_CSV;
+}
+
 static int write_outputs(struct gnn_dataset *dataset, struct gnn_split_reader *split,
 			 struct gnn_error *err)
 {
 	struct text_file nodes = { 0 };
-	int status = 0;
+	bool tsv = options.format == FORMAT_TSV || (options.nodes && !nodes_are_csv());
+	int status = tsv && !options.csv ? export_check_names(dataset, err) : 0;
 
-	if (options.nodes)
-		status = open_text(&nodes, options.nodes,
-				   options.format == FORMAT_CSV ||
-					   format_of(options.nodes) == FORMAT_CSV,
-				   err);
+	if (status == 0 && options.nodes)
+		status = open_text(&nodes, options.nodes, nodes_are_csv(), err);
 	if (status == 0 && options.nodes)
 		status = finish_text(&nodes, export_node_table(&nodes.table, dataset, split, err),
 				     err);

@@ -278,7 +278,7 @@ static int add_features(struct exporter *exporter, bool sparse, struct gnn_error
 
 struct class_names {
 	const struct gnn_schema *schema;
-	char digits[GNN_ID_DIGITS + 1];
+	char digits[GNN_WHOLE_BYTES + 1];
 };
 
 static int get_class(void *context, uint32_t index, struct gnn_id_text *text, struct gnn_error *err)

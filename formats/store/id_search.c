@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 #include "formats/store/arrays.h"
-#include "formats/text/cell.h"
 #include "lib/memory.h"
 
 struct search {
@@ -21,8 +20,7 @@ static struct gnn_id_text plain_spelling(const struct search *search, uint32_t i
 	struct gnn_id_text id = search->ids[index];
 	int64_t value;
 
-	if (search->by_value &&
-	    gnn_cell_whole(gnn_cell_between(id.text, id.text + id.bytes), &value))
+	if (search->by_value && gnn_whole_parse(id.text, id.bytes, &value))
 		return gnn_id_of_number(value, digits);
 	return id;
 }
@@ -32,7 +30,7 @@ static uint32_t *slot_of(const struct search *search, struct gnn_id_text id)
 {
 	for (uint64_t at = XXH3_64bits(id.text, id.bytes);; at++) {
 		uint32_t *slot = &search->slots[at & search->mask];
-		char digits[GNN_ID_DIGITS];
+		char digits[GNN_WHOLE_BYTES];
 		struct gnn_id_text held;
 
 		if (*slot == 0)
@@ -69,7 +67,7 @@ int gnn_ids_find(struct gnn_dataset *dataset, const struct gnn_id_text *ids, uin
 {
 	bool named = gnn_contents_has(gnn_dataset_contents(dataset), GNN_ID_OFFSETS);
 	struct search search = { ids, nodes, !named };
-	char digits[GNN_ID_DIGITS];
+	char digits[GNN_WHOLE_BYTES];
 	int status;
 
 	if (count == 0)

@@ -18,7 +18,7 @@ struct gnn_id_reader {
 	struct column numbers;
 	struct column offsets;
 	struct column bytes;
-	char digits[GNN_ID_DIGITS];
+	char digits[GNN_WHOLE_BYTES];
 };
 
 static int copy_rows(void *context, uint64_t first, uint64_t count, const void *rows,
@@ -86,27 +86,18 @@ void gnn_id_reader_close(struct gnn_id_reader *reader)
 	gnn_free(reader);
 }
 
-struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_ID_DIGITS])
+struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_WHOLE_BYTES])
 {
-	uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;
-	char *end = digits + GNN_ID_DIGITS;
-	char *start = end;
-
-	do
-		*--start = (char)('0' + magnitude % 10);
-	while (magnitude /= 10);
-	if (number < 0)
-		*--start = '-';
-	return (struct gnn_id_text){ start, (size_t)(end - start) };
+	return (struct gnn_id_text){ digits, gnn_whole_spell(number, digits) };
 }
 
 const char *gnn_label_name(const struct gnn_schema *schema, uint32_t class,
-			   char digits[GNN_ID_DIGITS + 1])
+			   char digits[GNN_WHOLE_BYTES + 1])
 {
 	if (schema->label_names)
 		return schema->label_names[class];
-	digits[GNN_ID_DIGITS] = '\0';
-	return gnn_id_of_number(class, digits).text;
+	digits[gnn_whole_spell(class, digits)] = '\0';
+	return digits;
 }
 
 static int get_name(struct gnn_id_reader *reader, uint32_t node, struct gnn_id_text *id,

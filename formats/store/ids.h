@@ -3,6 +3,7 @@
 #define GNN_FORMATS_STORE_IDS_H
 
 #include "formats/store/dataset.h"
+#include "lib/whole.h"
 
 /* UTF-8, with no terminator. */
 struct gnn_id_text {
@@ -10,14 +11,12 @@ struct gnn_id_text {
 	size_t bytes;
 };
 
-#define GNN_ID_DIGITS 20
-
 /* Spells a number in `digits`. */
-struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_ID_DIGITS]);
+struct gnn_id_text gnn_id_of_number(int64_t number, char digits[GNN_WHOLE_BYTES]);
 
 /* A class's name, or its number where the schema has no names. */
 const char *gnn_label_name(const struct gnn_schema *schema, uint32_t class,
-			   char digits[GNN_ID_DIGITS + 1]);
+			   char digits[GNN_WHOLE_BYTES + 1]);
 
 enum gnn_id_order {
 	GNN_IDS_ASCENDING, /* holds a small window; a step back is right, but slow */

@@ -4,8 +4,7 @@
 
 #include "formats/store/dataset.h"
 
-/* Some rows of an array, which follow the reads along it. Set the first two members and zero the
- * rest. */
+/* Some rows of one array, which follow the reads. Set the first two members and zero the rest. */
 struct gnn_window {
 	struct gnn_dataset *dataset;
 	enum gnn_array array;

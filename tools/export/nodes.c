@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "formats/export/features.h"
+#include "formats/store/arrays.h"
+#include "formats/text/cell.h"
 #include "lib/memory.h"
 #include "tools/export/cells.h"
 
@@ -40,7 +42,7 @@ static int put_class_list(struct nodes *nodes, const int8_t *flags, struct gnn_e
 	size_t bytes = 1;
 
 	for (uint32_t c = 0; c < schema->label_width; c++) {
-		char digits[GNN_ID_DIGITS + 1];
+		char digits[GNN_WHOLE_BYTES + 1];
 		const char *name = flags[c] == 1 ? gnn_label_name(schema, c, digits) : NULL;
 
 		if (GNN_GROW(nodes->list, bytes + (name ? strlen(name) : 0) + 2, err) < 0)
@@ -59,7 +61,7 @@ static int put_class_list(struct nodes *nodes, const int8_t *flags, struct gnn_e
 static int put_label(struct nodes *nodes, uint32_t node, struct gnn_error *err)
 {
 	const struct gnn_schema *schema = &nodes->contents->schema;
-	char digits[GNN_ID_DIGITS + 1];
+	char digits[GNN_WHOLE_BYTES + 1];
 	const void *label;
 	int32_t class;
 
@@ -143,5 +145,57 @@ int export_node_table(struct table *table, struct gnn_dataset *dataset,
 	gnn_window_clear(&nodes.times);
 	gnn_window_clear(&nodes.labels);
 	gnn_free(nodes.list);
+	return status;
+}
+
+static bool is_among(char byte, const char *bytes)
+{
+	return byte && strchr(bytes, byte);
+}
+
+/* Whether it gets an escape, or passes for a comment, a quoted field or padding. */
+static bool is_fragile(struct gnn_id_text name)
+{
+	if (name.bytes > 0 && (is_among(name.text[0], "#%\" ") || name.text[name.bytes - 1] == ' '))
+		return true;
+	for (size_t i = 0; i < name.bytes; i++)
+		if (is_among(name.text[i], "\t\n\r") ||
+		    (i > 0 && name.text[i - 1] == '\\' && is_among(name.text[i], "tnr\\")))
+			return true;
+	return false;
+}
+
+static bool warned_of(const struct gnn_dataset *dataset, struct gnn_id_text name)
+{
+	if (!is_fragile(name))
+		return false;
+	gnn_warn(gnn_dataset_env(dataset),
+		 "names such as '%s' may not read back from TSV as they are; an npz keeps them "
+		 "exactly",
+		 gnn_cell_shown(gnn_cell_between(name.text, name.text + name.bytes)).text);
+	return true;
+}
+
+int export_check_names(struct gnn_dataset *dataset, struct gnn_error *err)
+{
+	const struct gnn_contents *contents = gnn_dataset_contents(dataset);
+	uint32_t named = gnn_contents_has(contents, GNN_ID_OFFSETS) ? contents->node_count : 0;
+	char *const *classes = contents->schema.label_names;
+	struct gnn_id_reader *ids;
+	struct gnn_id_text id;
+	int status = 0;
+
+	for (uint32_t c = 0; classes && c < contents->schema.label_width; c++)
+		if (warned_of(dataset, (struct gnn_id_text){ classes[c], strlen(classes[c]) }))
+			return 0;
+	ids = gnn_id_reader_open(dataset, GNN_IDS_ASCENDING, err);
+	if (!ids)
+		return -1;
+	for (uint32_t node = 0; node < named; node++) {
+		status = gnn_id_reader_get(ids, node, &id, err);
+		if (status < 0 || warned_of(dataset, id))
+			break;
+	}
+	gnn_id_reader_close(ids);
 	return status;
 }

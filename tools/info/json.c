@@ -60,7 +60,7 @@ static void put_labels(const struct report *report)
 {
 	const struct gnn_schema *schema = &report->contents->schema;
 	uint32_t classes = report->statistics.class_sizes ? schema->label_width : 0;
-	char digits[GNN_ID_DIGITS + 1];
+	char digits[GNN_WHOLE_BYTES + 1];
 
 	put_text("label_type", schema->label_type == GNN_LABELS_NONE
 				       ? NULL

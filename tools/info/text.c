@@ -133,7 +133,7 @@ static void print_classes(const struct report *report)
 
 	puts("\nNodes by class");
 	for (uint32_t c = 0; c < GNN_MIN(schema->label_width, MOST_CLASSES); c++) {
-		char digits[GNN_ID_DIGITS + 1];
+		char digits[GNN_WHOLE_BYTES + 1];
 
 		print_bar(sizes[c], most, report->statistics.labelled,
 			  gnn_label_name(schema, c, digits));
