@@ -101,6 +101,7 @@ static const struct example features[] = {
 	{ "a matrix of whole numbers", "0 1 0\n1 1 0\n0 1 0\n0 0 1\n",
 	  "features[3]=0,1,0,1,1,0,0,1,0,0,0,1" },
 	{ "a matrix with names", "p,q\n1,0.5\n2,0\n3,-1\n", MATRIX },
+	{ "a name that only ends like an id", "acid,q\n1.5,1\n2.5,0\n", "features[2]=1.5,1,2.5,0" },
 	{ "a matrix from pandas", "0,1\n1.5,0.5\n2.5,0\n", "features[2]=1.5,0.5,2.5,0" },
 	{ "ids first", "7 1 0.5\n8 2 0\n9 3 -1\n", "ids=7,8,9 " MATRIX },
 	{ "--id-column none", "1 0.5\n2 0\n3 -1\n", MATRIX, NULL, { .id_column = "none" } },

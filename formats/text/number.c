@@ -122,8 +122,10 @@ bool gnn_cell_number(struct gnn_cell cell, bool decimal_comma, double *value)
 	if (stop)
 		return stop == end;
 	cell = gnn_cell_between(scan_sign(cell.text, end, &negative), end);
+	if (gnn_cell_rank(cell, "inf infinity") < 0)
+		return false;
 	*value = negative ? -INFINITY : INFINITY;
-	return gnn_cell_rank(cell, "inf infinity") >= 0;
+	return true;
 }
 
 bool gnn_cell_is_number(struct gnn_cell cell, bool decimal_comma)

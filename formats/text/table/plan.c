@@ -75,11 +75,16 @@ static bool is_spelled_as_ids(const struct gnn_text_file *file, uint32_t column)
 	return true;
 }
 
-static bool name_ends_in_id(const char *name)
+/* paper_id is an id by its name; paperid, like acid, must show it by its values. */
+static bool is_named_as_ids(const struct gnn_text_file *file, uint32_t column)
 {
+	const char *name = file->names[column];
 	size_t bytes = strlen(name);
 
-	return bytes >= 2 && gnn_cell_rank(gnn_cell_of(name + bytes - 2), "id") == 0;
+	if (bytes < 3 || gnn_cell_rank(gnn_cell_of(name + bytes - 2), "id") < 0)
+		return false;
+	return strchr(" _-.", name[bytes - 3]) ||
+	       (could_be_ids(file, column) && is_spelled_as_ids(file, column));
 }
 
 static uint32_t first_free(const struct gnn_table_plan *plan)
@@ -99,7 +104,7 @@ static uint32_t find_named_id(const struct gnn_table_plan *plan)
 
 	if (column != GNN_NO_COLUMN && !plan->taken[column])
 		return column;
-	if (!plan->taken[first] && name_ends_in_id(file->names[first]) &&
+	if (!plan->taken[first] && is_named_as_ids(file, first) &&
 	    gnn_name_rank(gnn_cell_of(file->names[first]), GNN_LABEL_NAMES) < 0)
 		return first;
 	if (first == 1 && gnn_name_rank(gnn_cell_of(file->names[1]), GNN_WEAK_ID_NAMES) >= 0)
@@ -107,7 +112,7 @@ static uint32_t find_named_id(const struct gnn_table_plan *plan)
 	if (first == 1 || gnn_name_rank(gnn_cell_of(file->names[0]), GNN_WEAK_ID_NAMES) >= 0)
 		return 0;
 	for (column = 0; column < file->width; column++)
-		if (!plan->taken[column] && name_ends_in_id(file->names[column]) &&
+		if (!plan->taken[column] && is_named_as_ids(file, column) &&
 		    !could_be_ids(file, 0) && could_be_ids(file, column))
 			return column;
 	return GNN_NO_COLUMN;
