@@ -41,8 +41,8 @@ check 'a matrix as features, dense or sparse' '
 
 check 'a malformed matrix is refused at its line' '
 	form="coordinate real general" &&
-	mtx "$form" "2 2 2" "1 2 1" && refused "truncated.*1 of 2" in.mtx &&
-	mtx "$form" "2 2 1" "1 2 1" "2 1 1" && refused "in.mtx:4: more than" in.mtx &&
+	mtx "$form" "2 2 2" "1 2 1" && refused "truncated.*declares 2 entries, but there are 1" in.mtx &&
+	mtx "$form" "2 2 1" "1 2 1" "2 1 1" && refused "in.mtx: the header declares 1 entries, but there are 2" in.mtx &&
 	mtx "$form" "2 2 1" "0 1 1" && refused "in.mtx:3: .*from 1 to 2" in.mtx &&
 	mtx "$form" "2 2 1" "1 2" && refused "in.mtx:3: .*a value" in.mtx &&
 	mtx "$form" "2 2 1" "1 2 1 1" && refused "in.mtx:3: .*end of the line" in.mtx &&
@@ -50,6 +50,15 @@ check 'a malformed matrix is refused at its line' '
 	mtx "$form" "2 3 0" && refused "not square" in.mtx &&
 	mtx "$form" && refused truncated in.mtx &&
 	mtx "coordinate complex general" "1 1 0" && refused complex in.mtx
+'
+
+check 'a long matrix keeps its weights, its count and its line numbers' '
+	mtx "coordinate integer general" "70001 70001 70000" &&
+	awk "BEGIN { for (i = 1; i <= 70000; i++) print i, i + 1, i % 7 }" >>in.mtx && import in.mtx &&
+	gnn-export --quiet -o out.mtx manifest && grep -v ^% in.mtx >want &&
+	grep -v ^% out.mtx | cmp - want &&
+	sed 60000d in.mtx | refused "there are 69999" - &&
+	sed "60000s/^/x/" in.mtx | refused "stdin:60000: expected a row" -
 '
 
 check 'a matrix is never taken for an edge list: in UTF-16, under a comment, or with a bad banner' '

@@ -37,8 +37,9 @@ row metis/4elt.graph 15606 91756 91756 0 0
 
 check_data 'musae-facebook, with features in JSON' '
 	set -- "$data/musae-facebook/facebook" &&
-	import --features "$1.json" --labels "$1_target.csv" --label-column page_type "$1_edges.csv" &&
-	counted nodes 22470 edges 171002 features 4714 classes 4
+	set -- --features "$1.json" --labels "$1_target.csv" --label-column page_type "$1_edges.csv" &&
+	import "$@" && counted nodes 22470 edges 171002 features 4714 classes 4 &&
+	import --undirected "$@" && counted edges 341825
 '
 
 # What each of the libraries' test files must give: nodes and edges, or the reason it is refused.

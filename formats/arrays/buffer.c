@@ -70,6 +70,7 @@ int gnn_buffers_finish(struct gnn_column_buffer *buffers, size_t count, int stat
 			status = flush(&buffers[i], err);
 		gnn_free(buffers[i].data);
 		gnn_free(buffers[i].ends);
+		buffers[i] = (struct gnn_column_buffer){ buffers[i].table, buffers[i].field };
 	}
 	return status;
 }

@@ -49,7 +49,7 @@ int gnn_buffer_add_double(struct gnn_column_buffer *buffer, double value, struct
 int gnn_buffer_add_text(struct gnn_column_buffer *buffer, const char *text, size_t bytes,
 			struct gnn_error *err);
 
-/* Frees the buffers, having flushed them if `status` is 0, and returns the final status. */
+/* Flushes the buffers if `status` is 0, frees their memory, and returns the final status. */
 int gnn_buffers_finish(struct gnn_column_buffer *buffers, size_t count, int status,
 		       struct gnn_error *err);
 

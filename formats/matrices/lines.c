@@ -7,6 +7,9 @@
 #include "lib/memory.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SAFE_DIGITS 18
+
+static const struct gnn_dialect unquoted = { .delimiter = GNN_BLANKS };
 
 static struct gnn_cell without_mark(const char *text, size_t bytes)
 {
@@ -37,7 +40,6 @@ int gnn_lines_fail(const struct gnn_lines *lines, struct gnn_error *err)
 
 static int next_piece(struct gnn_lines *lines, struct gnn_error *err)
 {
-	static const struct gnn_dialect unquoted = { .delimiter = GNN_BLANKS };
 	struct gnn_source *source = lines->stream.source;
 	const char *name = gnn_source_name(source);
 
@@ -47,6 +49,23 @@ static int next_piece(struct gnn_lines *lines, struct gnn_error *err)
 	}
 	lines->rest = without_mark(lines->piece.text, lines->piece.bytes);
 	return 0;
+}
+
+int gnn_lines_pour(struct gnn_lines *lines, gnn_batch_parser *parse, void *context,
+		   struct gnn_sink_table *table, uint64_t *records, struct gnn_error *err)
+{
+	struct gnn_text_file file = {
+		.name = gnn_source_name(lines->stream.source),
+		.env = gnn_source_env(lines->stream.source),
+		.dialect = unquoted,
+		.body_line = lines->number + 1,
+		.stream = lines->stream,
+	};
+	int status = gnn_text_pour(&file, parse, context, table, err);
+
+	lines->stream = file.stream;
+	*records += file.records;
+	return status;
 }
 
 int gnn_lines_next(struct gnn_lines *lines, struct gnn_error *err)
@@ -119,12 +138,32 @@ char gnn_first_mark(struct gnn_cell line)
 	return 0;
 }
 
+/* Nearly every word is a few digits, in range. */
+static bool take_digits(struct gnn_cell *rest, uint64_t least, uint64_t most, uint64_t *value)
+{
+	const char *start = rest->text, *end = start + rest->bytes, *stop;
+	uint64_t whole = 0;
+
+	while (start < end && is_blank(*start))
+		start++;
+	for (stop = start; stop < end && gnn_is_digit(*stop); stop++)
+		whole = whole * 10 + (uint64_t)(*stop - '0');
+	if (stop == start || stop - start > SAFE_DIGITS || (stop < end && !is_blank(*stop)) ||
+	    whole < least || whole > most)
+		return false;
+	*rest = gnn_cell_between(stop, end);
+	*value = whole;
+	return true;
+}
+
 int gnn_take_whole(struct gnn_cell *rest, const char *what, uint64_t least, uint64_t most,
 		   uint64_t *value, struct gnn_error *err)
 {
 	struct gnn_cell word;
 	int64_t whole;
 
+	if (take_digits(rest, least, most, value))
+		return 0;
 	if (!gnn_take_word(rest, &word))
 		return gnn_fail(err, "the line ends where %s is expected", what);
 	if (!gnn_cell_whole(word, &whole) || whole < 0 || (uint64_t)whole < least ||

@@ -38,6 +38,13 @@ struct market {
 	struct gnn_column_buffer buffers[BUFFER_COUNT];
 };
 
+static bool has_values(struct gnn_cell line)
+{
+	char mark = gnn_first_mark(line);
+
+	return mark && !gnn_is_comment_mark(mark);
+}
+
 /* Some collections spell it with a single %. */
 static bool has_banner(struct gnn_cell line)
 {
@@ -57,11 +64,9 @@ static int bid_market(const struct gnn_head *head)
 	struct gnn_cell text = gnn_lines_head(head->source, buffer), line;
 
 	while (gnn_take_line(&text, &line)) {
-		char mark = gnn_first_mark(line);
-
 		if (has_banner(line))
 			return GNN_BID_CERTAIN;
-		if (mark && !gnn_is_comment_mark(mark))
+		if (has_values(line))
 			return GNN_BID_NONE;
 	}
 	return has_banner(text) ? GNN_BID_CERTAIN : GNN_BID_NONE;
@@ -122,28 +127,24 @@ static int parse_sizes(struct market *market, struct gnn_error *err)
 	return gnn_take_end(rest, err);
 }
 
-static int next_filled_line(struct market *market, bool or_banner, struct gnn_error *err)
+static int next_filled_line(struct gnn_lines *lines, bool or_banner, struct gnn_error *err)
 {
 	int found;
 
-	while ((found = gnn_lines_next(&market->lines, err)) > 0) {
-		char mark = gnn_first_mark(market->lines.line);
-
-		if ((mark && !gnn_is_comment_mark(mark)) ||
-		    (or_banner && has_banner(market->lines.line)))
+	while ((found = gnn_lines_next(lines, err)) > 0)
+		if (has_values(lines->line) || (or_banner && has_banner(lines->line)))
 			break;
-	}
 	return found;
 }
 
 static int read_header(struct market *market, struct gnn_error *err)
 {
-	int found = next_filled_line(market, true, err);
+	int found = next_filled_line(&market->lines, true, err);
 
 	if (found > 0 && parse_banner(market, err) < 0)
 		return gnn_lines_fail(&market->lines, err);
 	if (found > 0)
-		found = next_filled_line(market, false, err);
+		found = next_filled_line(&market->lines, false, err);
 	if (found == 0)
 		return gnn_fail(err, "%s: the file is truncated before the matrix's sizes",
 				market->name);
@@ -242,50 +243,85 @@ static void take_next_place(struct market *market, uint64_t place[2])
 	next[ROWS] = market->symmetry == GENERAL ? 0 : next[COLUMNS] + (market->symmetry == SKEW);
 }
 
-static int parse_entry(struct market *market, uint64_t place[2], double *value,
-		       struct gnn_error *err)
+static int parse_entry(const struct market *market, struct gnn_cell line, uint64_t place[2],
+		       double *value, struct gnn_error *err)
 {
 	static const char *const axes[] = { "a row", "a column" };
-	struct gnn_cell *rest = &market->lines.line;
 
-	if (market->dense)
-		take_next_place(market, place);
 	for (int axis = 0; axis < 2 && !market->dense; axis++) {
-		if (gnn_take_whole(rest, axes[axis], 1, market->shape[axis], &place[axis], err) < 0)
+		if (gnn_take_whole(&line, axes[axis], 1, market->shape[axis], &place[axis], err) <
+		    0)
 			return -1;
 		place[axis]--;
 	}
 	*value = 1;
-	if (!market->pattern && gnn_take_number(rest, "a value", value, err) < 0)
+	if (!market->pattern && gnn_take_number(&line, "a value", value, err) < 0)
 		return -1;
 	if (market->is_graph && !isfinite(*value))
 		return gnn_fail(err, "an edge's weight must be finite");
-	return gnn_take_end(rest, err);
+	return gnn_take_end(&line, err);
 }
 
-static int read_entries(struct market *market, struct gnn_error *err)
+static int parse_edges(void *context, struct gnn_cursor *cursor, struct gnn_batch *batch,
+		       struct gnn_error *err)
 {
-	uint64_t count = 0, place[2];
+	const struct market *market = context;
+	struct gnn_batch_field *fields = batch->fields;
+	struct gnn_cell rest = gnn_cell_between(cursor->at, cursor->end), line;
+	uint64_t place[2] = { 0 };
 	double value;
-	int found;
 
-	while ((found = next_filled_line(market, false, err)) > 0) {
-		if (count++ == market->entry_count) {
-			gnn_error_set(err,
-				      "more than the %" PRIu64 " entries that the header declares",
-				      market->entry_count);
-			return gnn_lines_fail(&market->lines, err);
-		}
-		if (parse_entry(market, place, &value, err) < 0)
-			return gnn_lines_fail(&market->lines, err);
+	while (gnn_take_line(&rest, &line)) {
+		cursor->line = cursor->next_line++;
+		if (!has_values(line))
+			continue;
+		if (parse_entry(market, line, place, &value, err) < 0 ||
+		    gnn_batch_add_u32(&fields[GNN_FIELD_SOURCES], (uint32_t)place[ROWS], err) < 0 ||
+		    gnn_batch_add_u32(&fields[GNN_FIELD_TARGETS], (uint32_t)place[COLUMNS], err) <
+			    0 ||
+		    gnn_batch_add_records(batch, cursor->line, 1, err) < 0)
+			return -1;
+		if (!market->pattern &&
+		    gnn_batch_add_f64(&fields[GNN_FIELD_WEIGHTS], value, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Where each line is one edge, only the piece that held the header is parsed in order. */
+static int read_entries(struct market *market, uint64_t *count, struct gnn_error *err)
+{
+	struct gnn_lines *lines = &market->lines;
+	bool parallel = market->is_graph && !market->dense && market->symmetry != SKEW;
+	uint64_t place[2];
+	double value;
+
+	while (!parallel || lines->rest.bytes > 0) {
+		int found = gnn_lines_next(lines, err);
+
+		if (found <= 0)
+			return found;
+		if (!has_values(lines->line) || ++*count > market->entry_count)
+			continue;
+		take_next_place(market, place);
+		if (parse_entry(market, lines->line, place, &value, err) < 0)
+			return gnn_lines_fail(lines, err);
 		if (add_with_mirror(market, place, value, err) < 0)
 			return -1;
 	}
-	if (found == 0 && count < market->entry_count)
-		return gnn_fail(
-			err, "%s: the file is truncated: it has %" PRIu64 " of %" PRIu64 " entries",
-			market->name, count, market->entry_count);
-	return found;
+	if (gnn_buffers_finish(market->buffers, BUFFER_COUNT, 0, err) < 0)
+		return -1;
+	return gnn_lines_pour(lines, parse_edges, market, market->buffers[ROWS].table, count, err);
+}
+
+static int check_count(const struct market *market, uint64_t count, struct gnn_error *err)
+{
+	if (count == market->entry_count)
+		return 0;
+	return gnn_fail(err,
+			"%s: %sthe header declares %" PRIu64 " entries, but there are %" PRIu64,
+			market->name, count < market->entry_count ? "the file is truncated: " : "",
+			market->entry_count, count);
 }
 
 static int read_matrix(struct market *market, const struct gnn_reading *reading,
@@ -293,6 +329,7 @@ static int read_matrix(struct market *market, const struct gnn_reading *reading,
 {
 	static const char *const symmetries[] = { "general", "symmetric", "skew-symmetric" };
 	struct gnn_sink_table *table;
+	uint64_t count = 0;
 
 	if (read_header(market, err) < 0)
 		return -1;
@@ -307,7 +344,7 @@ static int read_matrix(struct market *market, const struct gnn_reading *reading,
 	gnn_note(reading->env, "%s: Matrix Market, %" PRIu64 " by %" PRIu64 ", %s%s", market->name,
 		 market->shape[ROWS], market->shape[COLUMNS], symmetries[market->symmetry],
 		 market->dense && market->is_graph ? "; each value but 0 is an edge" : "");
-	return read_entries(market, err);
+	return read_entries(market, &count, err) < 0 ? -1 : check_count(market, count, err);
 }
 
 static int read_market(const struct gnn_reading *reading, struct gnn_source *source,
