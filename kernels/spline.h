@@ -42,9 +42,8 @@ struct gnn_spline_ops {
 	void (*collect)(struct gnn_backend *backend, const struct gnn_spline *job);
 
 	/*
-	 * out = epilogue(spread(in) · weights), multiplying only the slices that some term reaches.
-	 * `weights` stacks a matrix per point, each of which may be used transposed. A back end may
-	 * lack this operation and the next.
+	 * out = epilogue(spread(in) · weights), holding only a few wide rows at a time. `weights`
+	 * stacks a matrix per point, each of which may be used transposed.
 	 */
 	void (*convolve)(struct gnn_backend *backend, const struct gnn_spline *job,
 			 const struct gnn_matrix *weights, bool transposed);

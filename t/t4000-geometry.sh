@@ -68,12 +68,12 @@ check 'it learns them from polar coordinates, with a closed angle' '
 	reaches 0.85 --pseudo polar --kernel-size 3,8 --closed 2 --degree 2 --full --epochs 100 plane
 '
 
-check 'it learns them in three dimensions, with a large cubic kernel' '
+check 'it learns them in three dimensions, with a cubic kernel' '
 	reaches 0.85 --kernel-size 4 --degree 3 --full --epochs 100 space
 '
 
-check 'it learns them from sampled batches' '
-	reaches 0.9 --kernel-size 3 --fanout 3,2 --batch-size 60 --epochs 20 plane
+check 'it learns them from sampled batches, with a large kernel' '
+	reaches 0.9 --kernel-size 6 --fanout 3,2 --batch-size 60 --epochs 20 plane
 '
 
 check 'a large kernel gives the same model on any number of threads' '
@@ -90,7 +90,7 @@ check 'an open dimension with too few points for its degree is misuse' '
 '
 
 check_cuda 'CUDA, which multiplies by every point of a large kernel, agrees with the CPU' '
-	set -- --model spline --kernel-size 5 --full --epochs 3 --eval-every 0 plane &&
+	set -- --model spline --kernel-size 6 --full --epochs 3 --eval-every 0 plane &&
 	cpu=$(train "$@" | json loss) && cuda=$(train "$@" --device cuda | json loss) &&
 	holds "($cpu - $cuda) ^ 2 < 1e-8"
 '

@@ -20,7 +20,8 @@ const struct rig_case rig_cases[] = {
 	{ "cosine attention", case_cosine_attention },
 	{ "attention with huge scores and rows of zeros", case_attention_extremes },
 	{ "known values of the spline basis", case_spline_basis },
-	{ "spreading and convolving over a spline", case_spline_spread },
+	{ "spreading over a spline", case_spline_spread },
+	{ "convolving with a spline", case_spline_convolve },
 	{ "collecting over a spline", case_spline_collect },
 	{ NULL, NULL },
 };

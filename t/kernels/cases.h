@@ -24,6 +24,7 @@ void case_cosine_attention(struct rig *rig);
 void case_attention_extremes(struct rig *rig);
 void case_spline_basis(struct rig *rig);
 void case_spline_spread(struct rig *rig);
+void case_spline_convolve(struct rig *rig);
 void case_spline_collect(struct rig *rig);
 
 #endif

@@ -61,6 +61,7 @@ static float target_head(const struct head *head, struct gnn_softmax *softmax,
 	struct edges edges;
 	float mean = 0;
 
+	edges.others.count = 0;
 	for (uint64_t first = head->first; first < head->end; first += GNN_BUNDLE) {
 		weigh_sources(head, first, softmax->log_sum, gradient, &edges);
 		mean += gnn_row_dot(edges.weights, edges.pulls, vec_round_up(edges.others.count));
@@ -225,7 +226,7 @@ static void source_row(const void *context, uint32_t row, float *sums, float *sc
 		memset(sums, 0, bytes);
 	for (uint32_t h = 0; h < forward->heads; h++) {
 		struct head head = head_of(forward, &job->transposed, row, h);
-		float *slice = sums + (head.values.data - forward->values.data);
+		float *slice = sums + head.column;
 
 		prefetch(&head, &job->transposed, row, &job->gradient);
 		head.own_term = own_term(&head, forward->source_key);

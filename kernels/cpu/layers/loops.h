@@ -29,9 +29,11 @@ float *gnn_sum_rows(struct gnn_backend *backend, const struct gnn_row_loop *loop
 		    size_t count);
 
 /* A loop over a row's vectors. `left` counts the floats from `column` to the row's end. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the first two arguments are declared
 #define GNN_EACH_VECTOR(column, left, width)                                                       \
-	for (size_t column = 0, left = (width); column < (width);                                  \
+	for (size_t left = (width), column = 0; column < (width);                                  \
 	     column += GNN_LANES, left -= GNN_LANES)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* sums += value, in no more than `left` floats. */
 GNN_FORCE_INLINE void vec_add_part(float *sums, vec value, size_t left)

@@ -1,6 +1,7 @@
 /* Aggregation by the maximum. The backward pass finds the winners again by comparing values. */
 #include "kernels/maximum.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "kernels/cpu/kernels.h"
@@ -9,7 +10,7 @@
 /* A NaN on either side wins, so that a diverged run shows in its loss. */
 GNN_FORCE_INLINE vec larger(vec top, vec value)
 {
-	return vec_select(value != value, value, vec_max(value, top));
+	return vec_select(value >= -INFINITY, vec_max(value, top), value);
 }
 
 static void forward_row(const void *context, uint32_t row, float *tops, float *scratch)

@@ -22,6 +22,7 @@ void gnn_cpu_backward_sources(struct gnn_backend *backend,
 struct head {
 	const struct gnn_attention *job;
 	uint32_t number;
+	size_t column; /* where its values start */
 	struct gnn_matrix values;
 	const float *own; /* the row's values */
 	float own_term; /* their product with the key of the row's role, or their inverse length */
@@ -38,7 +39,8 @@ struct edges {
 	float pulls[GNN_BUNDLE]; /* the gradients of the weights, and then of `raw` */
 };
 
-#define EACH_EDGE_VECTOR(i, edges) for (uint32_t i = 0; i < (edges)->others.count; i += GNN_LANES)
+#define EACH_EDGE_VECTOR(i, edges)                                                                 \
+	for (uint32_t i = 0; (i) < (edges)->others.count; (i) += GNN_LANES)
 
 static inline bool is_cosine(const struct gnn_attention *job)
 {
@@ -69,11 +71,14 @@ static inline struct head head_of(const struct gnn_attention *job, const struct 
 	struct head head = {
 		.job = job,
 		.number = number,
-		.values = gnn_head_columns(job->values, number, job->width),
+		.values = job->values,
+		.column = job->values.columns == job->width ? 0 : (size_t)number * job->width,
 		.first = sparse->offsets[row],
 		.end = sparse->offsets[row + 1],
 	};
 
+	head.values.data += head.column;
+	head.values.columns = job->width;
 	head.own = gnn_matrix_row(&head.values, row);
 	return head;
 }

@@ -76,6 +76,7 @@ GNN_KERNEL void statistics_kernel(gnn_norm job, const float *sums)
 		*job.batch_count += 1;
 }
 
+/* Without a weight, it only standardises. */
 GNN_KERNEL void forward_kernel(gnn_norm job)
 {
 	uint64_t row = gnn_thread_row();
@@ -93,28 +94,11 @@ GNN_KERNEL void forward_kernel(gnn_norm job)
 		else if (job.over == GNN_NORM_RUNNING)
 			by = { job.running_mean[column], scale_of(job.running_variance[column]) };
 
-		float value =
-			(in[column] - by.mean) * by.scale * job.weight[column] + job.bias[column];
+		float value = (in[column] - by.mean) * by.scale;
 
+		if (job.weight)
+			value = value * job.weight[column] + job.bias[column];
 		gnn_row(job.out, row)[column] = gnn_finish(job.epilogue, row, column, value);
-	}
-}
-
-GNN_KERNEL void standardise_kernel(gnn_norm_gradient job, gnn_matrix standard)
-{
-	uint64_t row = gnn_thread_row();
-	uint32_t width = job.in.columns;
-
-	if (row >= job.in.rows)
-		return;
-
-	const float *in = gnn_row(job.in, row);
-	scaling by = job.over == GNN_NORM_ROWS ? scaling_of_row(in, width) : scaling{};
-
-	EACH_OWN_COLUMN(column, width) {
-		if (job.over == GNN_NORM_COLUMNS)
-			by = { job.statistics[column], job.statistics[width + column] };
-		gnn_row(standard, row)[column] = (in[column] - by.mean) * by.scale;
 	}
 }
 
@@ -214,10 +198,15 @@ static void backward(gnn_backend *backend, const gnn_norm_gradient *job)
 {
 	gnn_cuda *cuda = gnn_cuda_enter(backend);
 	workspace work = workspace_for(cuda, job->in);
+	gnn_norm standardise = {};
 
 	if (!work.sums)
 		return;
-	gnn_launch(cuda, standardise_kernel, shape_for(job->in), *job, work.copy);
+	standardise.over = job->over;
+	standardise.in = job->in;
+	standardise.statistics = const_cast<float *>(job->statistics);
+	standardise.out = work.copy;
+	gnn_launch(cuda, forward_kernel, shape_for(job->in), standardise);
 	gnn_cuda_add_column_sums(cuda, &job->gradient, nullptr, work.sums);
 	gnn_cuda_add_column_sums(cuda, &job->gradient, &work.copy, work.sums + job->in.columns);
 	gnn_launch(cuda, add_gradients_kernel, gnn_shape_rows(job->in.columns, 1), *job, work.sums);

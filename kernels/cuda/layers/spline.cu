@@ -1,6 +1,7 @@
 /*
  * Spreading rows over a spline's control points, and collecting them again. Both keep their sums
- * in registers and evaluate the basis on the way, so they store nothing per edge.
+ * in registers and evaluate the basis on the way, so they store nothing per edge. To convolve is
+ * to spread a span of rows at a time and leave the product, zeros and all, to cuBLAS.
  */
 #include "kernels/cuda/layers/teams.cuh"
 
@@ -141,4 +142,88 @@ static void collect(gnn_backend *backend, const gnn_spline *job)
 		   gnn_shape_teams(job->edges.rows, job->out.columns), *job);
 }
 
-extern "C" const gnn_spline_ops gnn_cuda_spline_ops = { spread, collect, nullptr, nullptr };
+/* Transposes each point's matrix. */
+GNN_KERNEL void turn_kernel(gnn_matrix from, gnn_matrix to)
+{
+	uint64_t row = gnn_thread_row();
+
+	if (row >= to.rows)
+		return;
+	GNN_EACH_COLUMN(column, to.columns, 1)
+		gnn_row(to, row)[column] =
+			gnn_row(from, row / from.columns * to.columns + column)[row % from.columns];
+}
+
+/* Scratch for a span's wide rows, and `extra` floats after them. It has no data on failure. */
+static gnn_matrix wide_scratch(gnn_cuda *cuda, const gnn_spline &job, size_t extra)
+{
+	uint32_t rows = job.edges.rows < GNN_ROW_SPAN ? job.edges.rows : GNN_ROW_SPAN;
+	uint32_t columns = gnn_basis_points(&job.basis) * job.in.columns;
+	size_t bytes = ((size_t)rows * columns + extra) * sizeof(float);
+
+	return gnn_matrix_of(
+		static_cast<float *>(gnn_cuda_scratch(cuda, GNN_SCRATCH_CALLER, bytes)), rows,
+		columns);
+}
+
+/* Calls work(wide, first) with each span of spread rows. */
+template <typename Work>
+static void each_span(gnn_backend *backend, const gnn_spline &job, gnn_matrix wide, Work work)
+{
+	gnn_spline span = job;
+
+	for (uint32_t first = 0; first < job.edges.rows; first += wide.rows) {
+		if (wide.rows > job.edges.rows - first)
+			wide.rows = job.edges.rows - first;
+		span.edges.offsets = job.edges.offsets + first;
+		span.edges.rows = wide.rows;
+		span.out = wide;
+		spread(backend, &span);
+		work(wide, first);
+	}
+}
+
+static void convolve(gnn_backend *backend, const gnn_spline *job, const gnn_matrix *weights,
+		     bool transposed)
+{
+	gnn_cuda *cuda = gnn_cuda_enter(backend);
+	size_t sum_floats = (size_t)job->out.rows * job->out.columns;
+	gnn_matrix wide =
+		wide_scratch(cuda, *job, sum_floats + (size_t)weights->rows * weights->columns);
+	gnn_product product = {};
+
+	if (!wide.data)
+		return;
+
+	gnn_matrix sums =
+		gnn_matrix_of(wide.data + wide.rows * wide.stride, job->out.rows, job->out.columns);
+	gnn_matrix turned = gnn_matrix_of(sums.data + sum_floats, wide.columns, sums.columns);
+
+	if (transposed)
+		gnn_launch(cuda, turn_kernel, gnn_shape_cells(turned.rows, turned.columns),
+			   *weights, turned);
+	product.weights[0] = transposed ? turned : *weights;
+	each_span(backend, *job, wide, [&](gnn_matrix rows, uint32_t first) {
+		product.in[0] = rows;
+		product.out = gnn_matrix_rows(sums, first, rows.rows);
+		GNN_RUN(backend, core->product, &product);
+	});
+	GNN_RUN(backend, core->map, &sums, &job->out, &job->epilogue);
+}
+
+static void convolve_gradient(gnn_backend *backend, const gnn_spline *job,
+			      const gnn_matrix *weights)
+{
+	gnn_product_gradient product = {};
+
+	product.weights[0] = *weights;
+	each_span(backend, *job, wide_scratch(gnn_cuda_enter(backend), *job, 0),
+		  [&](gnn_matrix rows, uint32_t first) {
+			  product.in[0] = rows;
+			  product.gradient = gnn_matrix_rows(job->out, first, rows.rows);
+			  GNN_RUN(backend, core->product_gradient, &product);
+		  });
+}
+
+extern "C" const gnn_spline_ops gnn_cuda_spline_ops = { spread, collect, convolve,
+							convolve_gradient };

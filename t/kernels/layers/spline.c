@@ -122,10 +122,9 @@ static double *convolve_reference(struct rig *rig, const struct gnn_spline *job,
 	return want;
 }
 
-static void check_convolve(struct rig *rig, unsigned trial)
+static void check_convolve(struct rig *rig, struct shape shape, struct gnn_spline job,
+			   unsigned trial)
 {
-	struct shape shape = shape_begin(rig, trial);
-	struct gnn_spline job = make_job(rig, &shape, trial);
 	uint32_t points = gnn_basis_points(&job.basis);
 	uint32_t out = shape.targets < 100 && trial % 3 ? 70 : 5;
 	bool transposed = rig_below(rig, 2);
@@ -149,6 +148,23 @@ static void check_convolve(struct rig *rig, unsigned trial)
 	rig_expect(rig, "out", &job.out, want, RIG_TOLERANCE);
 }
 
+void case_spline_convolve(struct rig *rig)
+{
+	for (unsigned trial = 0; trial < SHAPE_TRIALS; trial++) {
+		struct shape shape = shape_begin(rig, trial);
+
+		check_convolve(rig, shape, make_job(rig, &shape, trial), trial);
+	}
+	rig_begin(rig, "more rows than are spread at once");
+
+	struct shape tall = { GNN_ROW_SPAN + 70, 4, rig->small ? 1 : 9, 0 };
+	struct gnn_spline job = make_job(rig, &tall, 0);
+
+	job.basis.size[0] = rig->small ? 2 : 14;
+	job.basis.size[1] = job.basis.size[0];
+	check_convolve(rig, tall, job, 1);
+}
+
 void case_spline_spread(struct rig *rig)
 {
 	for (unsigned trial = 0; trial < SHAPE_TRIALS; trial++) {
@@ -165,8 +181,6 @@ void case_spline_spread(struct rig *rig)
 		GNN_RUN(rig->backend, spline->spread, &device);
 		rig_expect(rig, "out", &job.out, edges_reference(rig, &job, shape.width, true),
 			   RIG_TOLERANCE);
-		if (rig->backend->spline->convolve)
-			check_convolve(rig, trial);
 	}
 }
 
