@@ -17,3 +17,16 @@ libformats_a_SOURCES += \
 
 bin_PROGRAMS += gnn-import
 gnn_import_SOURCES = tools/gnn-import.c
+dist_man_MANS += man/gnn-import.1
+
+script_tests += t/t2010-import-ids.sh t/t2020-import-values.sh t/t2030-import-budget.sh
+check_PROGRAMS += t/import/peak
+t_import_peak_SOURCES = t/import/peak.c
+EXTRA_DIST += t/import/lib.sh
+
+# make bench-import [IMPORT_FLAGS='bounded --scale 0.1 --memory 64']; see bench/imports.py --help
+bench-import: $(bin_PROGRAMS)
+	$(with_tools) $(top_srcdir)/bench/imports.py $(IMPORT_FLAGS)
+
+.PHONY: bench-import
+EXTRA_DIST += bench/imports.py bench/peers/make_large.py bench/peers/peer_csr.py

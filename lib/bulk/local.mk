@@ -10,3 +10,6 @@ libgnn_a_SOURCES += \
 	lib/bulk/ids/numbering.c lib/bulk/ids/numbering.h lib/bulk/ids/methods.h \
 	lib/bulk/ids/table.c lib/bulk/ids/deal.c lib/bulk/ids/parts.c lib/bulk/ids/parts.h \
 	lib/whole.c lib/whole.h
+
+unit_tests += t/t2000-bulk
+t_t2000_bulk_SOURCES = t/t2000-bulk.c
