@@ -21,7 +21,8 @@ check 'spellings of one number join, with a warning' '
 	edges_are "7 1;7 100000" && grep -q "e:1 and e:2 spell the id 7" err
 '
 check '--ids name keeps spellings apart' '
-	lines e "7 007" "7.0 7" && import --ids name e && nodes_are "007;7;7.0"
+	lines e "7 007" "7.0 7" && import --ids name e && nodes_are "007;7;7.0" &&
+	gnn-export -q -o e.npz g && import e.npz && nodes_are "007;7;7.0"
 '
 check 'leading zeros stay when an id always has them' '
 	lines e "02139 10001" "00501 02139" && import e &&
@@ -38,7 +39,8 @@ check '--dangling drops, or fails at the line' '
 '
 check 'when most ids dangle, the column that matches is named' '
 	lines n.csv id,name,f 1,a,0.5 2,b,0.5 3,c,0.5 && lines e "a b" "b c" &&
-	refused "try --id-column.*name" --nodes n.csv e
+	refused "try --id-column.*name" --nodes n.csv e && refused --id-column --dangling drop --nodes n.csv e &&
+	import --dangling keep --nodes n.csv e && test "$(info nodes)" = 6
 '
 check 'two rows for an id are refused, in any table' '
 	lines e "a b" && lines twice.csv id,label a,x b,y a,x &&

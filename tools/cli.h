@@ -14,7 +14,8 @@ typedef int cli_parser(const struct cli_option *option, const char *text, struct
 /* A table of these ends with an empty one. A letter comes first in the name: "o,output". */
 struct cli_option {
 	const char *name;
-	const char *value; /* "FILE"; NULL for a flag; the choices, as "keep|drop", for cli_choice */
+	const char
+		*value; /* "FILE"; NULL for a flag; the choices, as "keep|drop", for cli_choice */
 	cli_parser *parse;
 	void *target;
 	const char *help;
@@ -54,6 +55,7 @@ struct cli_command {
 	int min_operands;
 	int max_operands;          /* -1 for any number */
 	const char *const *output; /* the target of -o, if any: scratch defaults to beside it */
+	uint64_t least_memory;     /* that any job needs, if that is over a megabyte */
 };
 
 struct cli {

@@ -124,6 +124,7 @@ static const struct cli_command command = {
 	.min_operands = 1,
 	.max_operands = -1,
 	.output = &target.directory,
+	.least_memory = GNN_IMPORT_MEMORY,
 };
 
 static int check_input(const char *path, bool *stdin_taken, struct gnn_error *err)

@@ -6,9 +6,6 @@
 #include "formats/import/engine/engine.h"
 #include "lib/memory.h"
 
-/* What the readers' and the engine's buffers come to, on one thread. */
-#define LEAST_MEMORY (16 * GNN_MIB)
-
 struct split_name {
 	char text[32];
 };
@@ -110,9 +107,7 @@ static int check_request(const struct gnn_import_options *options,
 {
 	if (options->format && !gnn_reader_named(options->format, err))
 		return -1;
-	if (gnn_dataset_check_target(target, err) < 0)
-		return -1;
-	return gnn_memory_require(LEAST_MEMORY, "an import", err);
+	return gnn_dataset_check_target(target, err);
 }
 
 struct gnn_dataset *gnn_import(const struct gnn_import_options *options,

@@ -5,6 +5,9 @@
 #include "formats/import/options.h"
 #include "formats/store/writer.h"
 
+/* What the readers' and the engine's buffers come to, on one thread. */
+#define GNN_IMPORT_MEMORY ((uint64_t)16 << 20)
+
 /* Returns the new dataset, open. What was assumed and counted goes to the env as notes. */
 struct gnn_dataset *gnn_import(const struct gnn_import_options *options,
 			       const struct gnn_writer_options *target, const struct gnn_env *env,

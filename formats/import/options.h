@@ -79,7 +79,7 @@ struct gnn_import_options {
 	bool reverse;
 	enum gnn_loop_rule self_loops;
 	enum gnn_dangling_rule dangling;
-	bool dangling_given; /* so it is no mistake if most ids dangle */
+	bool dangling_given; /* keeping them is then right even if most ids dangle */
 	bool has_min_weight;
 	double min_weight;
 

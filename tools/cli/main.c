@@ -144,6 +144,7 @@ static char *default_scratch(struct gnn_error *err)
 
 static int run_with_resources(int (*run)(struct cli *, struct gnn_error *), struct gnn_error *err)
 {
+	uint64_t least = running->least_memory ? running->least_memory : GNN_MIB;
 	char *scratch;
 	int status = -1;
 
@@ -156,7 +157,7 @@ static int run_with_resources(int (*run)(struct cli *, struct gnn_error *), stru
 		cli.env.scratch_dir = scratch;
 	cli.env.pool = gnn_pool_new(shared.threads, err);
 	gnn_memory_set_limit(shared.memory, shared.threads);
-	if (cli.env.pool && gnn_memory_require(GNN_MIB, "even the smallest job", err) == 0)
+	if (cli.env.pool && gnn_memory_require(least, "even the smallest job", err) == 0)
 		status = run(&cli, err);
 	gnn_pool_free(cli.env.pool);
 	gnn_free(scratch);

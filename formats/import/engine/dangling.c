@@ -76,7 +76,7 @@ static int refuse_mismatch(const struct gnn_census *census, const struct tally *
 	const char *own = matching_column(engine, table, 0, census->listed_count);
 	const char *other =
 		matching_column(engine, listing, census->listed_count, engine->contents.node_count);
-	char remedy[400] = "see --id-column and --ids, or give --dangling keep or drop";
+	char remedy[400] = "see --id-column and --ids, or give --dangling keep if that is right";
 
 	if (other)
 		snprintf(remedy, sizeof(remedy),
@@ -94,10 +94,12 @@ static int refuse_mismatch(const struct gnn_census *census, const struct tally *
 
 static bool is_mismatch(const struct gnn_census *census, const struct tally *tally)
 {
-	if (tally->mentions && tally->dangling == tally->mentions)
-		return true;
-	if (census->partial || census->engine->options->dangling_given)
+	const struct gnn_import_options *options = census->engine->options;
+
+	if (options->dangling_given && options->dangling == GNN_DANGLING_KEEP)
 		return false;
+	if (census->partial || options->dangling == GNN_DANGLING_DROP)
+		return tally->dangling && tally->dangling == tally->mentions;
 	return tally->dangling > tally->mentions / 2;
 }
 

@@ -113,6 +113,8 @@ static unsigned choose_first_id(const struct gnn_census *census)
 static int check_size(const struct gnn_census *census, uint64_t count, struct gnn_error *err)
 {
 	const struct gnn_env *env = census->engine->env;
+	const char *remedy =
+		census->engine->sink->first_id ? "" : " (--ids name numbers only those)";
 	uint64_t bytes = 2 * count * sizeof(uint64_t);
 	uint64_t held = census->positional ? census->positional->rows : 0;
 
@@ -121,15 +123,13 @@ static int check_size(const struct gnn_census *census, uint64_t count, struct gn
 	if (count < SPARSE_FROM || count / SPARSE_FACTOR < held)
 		return 0;
 	if (bytes > gnn_memory_available() / 2)
-		return gnn_fail(
-			err,
-			"the input implies %" PRIu64 " nodes but mentions at most %" PRIu64
-			"; give --ids name to number only those, or --memory %s to keep all",
-			count, held, gnn_size_text(2 * bytes + gnn_memory_limit()).text);
-	gnn_warn(env,
-		 "there are %" PRIu64 " nodes but at most %" PRIu64
-		 " are mentioned; --ids name numbers only those",
-		 count, held);
+		return gnn_fail(err,
+				"the input implies %" PRIu64 " nodes but mentions at most %" PRIu64
+				"; give --memory %s to keep all%s",
+				count, held, gnn_size_text(2 * bytes + gnn_memory_limit()).text,
+				remedy);
+	gnn_warn(env, "there are %" PRIu64 " nodes but at most %" PRIu64 " are mentioned%s", count,
+		 held, remedy);
 	return 0;
 }
 

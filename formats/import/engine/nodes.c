@@ -144,6 +144,9 @@ static int check_row_counts(const struct gnn_census *census, struct gnn_error *e
 	const struct gnn_sink_table *roster = census->roster;
 	const struct gnn_sink *sink = census->engine->sink;
 
+	if (sink->first_id && census->engine->options->ids == GNN_IDS_NAME)
+		return gnn_fail(err, "%s numbers its nodes, so --ids name does not apply",
+				sink->declared_by);
 	if (positional && !roster)
 		return gnn_fail(
 			err, "the rows of %s have no ids to join names by; list them with --nodes",
@@ -167,6 +170,20 @@ static enum gnn_id_use use_of(const struct gnn_census *census, const struct gnn_
 	return table->info.kind == GNN_TABLE_SPLIT ? GNN_IDS_LOOK_UP : GNN_IDS_MENTION;
 }
 
+/* An array of original ids is taken at its word: there, 7 and 007 are two nodes. */
+static int check_spellings(struct gnn_census *census, bool *by_value, struct gnn_error *err)
+{
+	if (gnn_spellings_record(census, err) < 0)
+		return -1;
+	if (!census->roster || !census->roster->info.names_nodes ||
+	    !census->mentions[0].spellings.bytes)
+		return 0;
+	for (size_t i = 0; i < census->mention_count; i++)
+		gnn_spill_clear(&census->mentions[i].spellings);
+	*by_value = false;
+	return 0;
+}
+
 static int number_columns(struct gnn_census *census, struct gnn_id_column *columns,
 			  struct gnn_error *err)
 {
@@ -188,10 +205,11 @@ static int number_columns(struct gnn_census *census, struct gnn_id_column *colum
 			(struct gnn_id_column){ use_of(census, mention->table),
 						&mention->column->keys, &mention->column->values };
 	}
+	if (numbering.by_value && check_spellings(census, &numbering.by_value, err) < 0)
+		return -1;
 	numbering.numbers = &engine->arrays[numbering.by_value ? GNN_ID_NUMBERS : GNN_ID_OFFSETS];
 	numbering.text = &engine->arrays[GNN_ID_BYTES];
-	if ((numbering.by_value && gnn_spellings_record(census, err) < 0) ||
-	    gnn_number_ids(&numbering, err) < 0)
+	if (gnn_number_ids(&numbering, err) < 0)
 		return -1;
 	engine->contents.node_count = (uint32_t)numbering.count;
 	gnn_note(engine->env, "ids are names, compared %s",
