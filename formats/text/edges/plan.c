@@ -107,8 +107,9 @@ static bool has_only_wholes(const struct gnn_text_file *file, uint32_t column)
 {
 	struct gnn_census census = gnn_column_census(file, column);
 
-	return census.wholes == census.numbers || census.numbers < census.present ||
-	       2 * census.wholes > census.numbers;
+	/* Ids too long for 64 bits are not counted among the wholes. */
+	return census.numbers < census.present || 2 * census.wholes >= census.numbers ||
+	       census.most >= (double)INT64_MAX;
 }
 
 static int check_guessed_ends(const struct gnn_edge_plan *plan, struct gnn_error *err)
