@@ -49,7 +49,7 @@ t_t2200_text_edges_SOURCES = t/t2200-text-edges.c $(text_recorder)
 t_t2210_text_tables_SOURCES = t/t2210-text-tables.c $(text_recorder)
 t_t2220_text_dialects_SOURCES = t/t2220-text-dialects.c $(text_recorder)
 t_t2300_id_lists_SOURCES = t/t2300-id-lists.c
-script_tests += t/t2400-public-text.sh
+script_tests += t/t2400-public-text.sh t/t2410-text-import.sh
 
 EXTRA_DIST += t/fuzz/edges.c t/fuzz/edges.sh t/fuzz/id-list.c t/fuzz/id-list.sh \
 	t/fuzz/schema.c t/fuzz/schema.sh t/fuzz/table.c t/fuzz/table.sh

@@ -20,28 +20,32 @@ struct decimal {
 	bool negative;
 };
 
-static const char *scan_sign(const char *at, const char *end, bool *negative)
+/* Signs are as good as random, so no branch depends on one. */
+static inline const char *scan_sign(const char *at, const char *end, bool *negative)
 {
-	*negative = at < end && *at == '-';
-	if (at < end && (*at == '-' || *at == '+'))
-		return at + 1;
-	if (end - at < 3 || memcmp(at, MINUS_SIGN, 3) != 0)
-		return at;
-	*negative = true;
-	return at + 3;
+	char first = at < end ? *at : (char)0;
+
+	if (first == MINUS_SIGN[0] && end - at >= 3 && memcmp(at, MINUS_SIGN, 3) == 0) {
+		*negative = true;
+		return at + 3;
+	}
+	*negative = first == '-';
+	return at + ((first == '-') | (first == '+'));
 }
 
 static inline const char *scan_digits(const char *at, const char *end, bool fraction,
 				      struct decimal *number)
 {
-	for (; at < end && gnn_is_digit(*at); at++) {
-		if (number->mantissa < FULL_MANTISSA) {
-			number->mantissa = number->mantissa * 10 + (uint64_t)(*at - '0');
-			number->exponent -= fraction;
-		} else {
-			number->exponent += !fraction;
-		}
-	}
+	uint64_t mantissa = number->mantissa;
+	const char *first = at;
+
+	for (; at < end && gnn_is_digit(*at) && mantissa < FULL_MANTISSA; at++)
+		mantissa = mantissa * 10 + (uint64_t)(*at - '0');
+	number->mantissa = mantissa;
+	if (fraction)
+		number->exponent -= at - first;
+	for (; at < end && gnn_is_digit(*at); at++)
+		number->exponent += !fraction;
 	return at;
 }
 
@@ -82,19 +86,24 @@ static inline const char *scan_decimal(const char *at, const char *end, bool dec
 	return at < end && (*at == 'e' || *at == 'E') ? scan_exponent(at, end, number) : at;
 }
 
-static double magnitude(const struct decimal *number)
+static double extreme_magnitude(struct decimal number)
+{
+	char text[48];
+
+	snprintf(text, sizeof(text), "%llue%lld", (unsigned long long)number.mantissa,
+		 (long long)number.exponent);
+	return strtod(text, NULL);
+}
+
+static inline double magnitude(const struct decimal *number)
 {
 	static const double powers[] = { 1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
 					 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
 					 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22 };
 	uint64_t places = (uint64_t)llabs(number->exponent);
-	char text[48];
 
-	if (places >= GNN_COUNT(powers)) {
-		snprintf(text, sizeof(text), "%llue%lld", (unsigned long long)number->mantissa,
-			 (long long)number->exponent);
-		return strtod(text, NULL);
-	}
+	if (places >= GNN_COUNT(powers))
+		return extreme_magnitude(*number);
 	/* Both operands are exact, so the result is rounded once. */
 	if (number->mantissa >> 53 == 0)
 		return number->exponent < 0 ? (double)number->mantissa / powers[places]
@@ -109,7 +118,7 @@ const char *gnn_scan_number(const char *at, const char *end, bool decimal_comma,
 
 	at = scan_decimal(at, end, decimal_comma, &number);
 	if (at)
-		*value = number.negative ? -magnitude(&number) : magnitude(&number);
+		*value = magnitude(&number) * (1 - 2 * (int)number.negative);
 	return at;
 }
 

@@ -140,8 +140,12 @@ static inline const char *scan_cell(struct gnn_cursor *cursor, const char *at,
 	else if (*at == '[' || *at == '{')
 		stop = scan_bracketed(cursor, at, cell);
 	if (!stop) {
-		for (stop = at; !ends_cell(cursor, stop);)
-			stop++;
+		for (stop = at;; stop++) {
+			while (!cursor->stops[(unsigned char)*stop])
+				stop++;
+			if (ends_cell(cursor, stop))
+				break;
+		}
 		*cell = gnn_cell_between(at, stop);
 	}
 	if (may_be_padded(*cell))

@@ -217,10 +217,10 @@ static bool suits(const struct gnn_edge_plan *plan, const struct gnn_batch *batc
 {
 	const struct gnn_dialect *dialect = &plan->file->dialect;
 
+	if (batch->fields[GNN_FIELD_SOURCES].is_text || batch->fields[GNN_FIELD_TARGETS].is_text)
+		return false;
 	return plan->file->width <= WIDEST && plan->attributes == GNN_NO_COLUMN &&
-	       !dialect->wrapped && strchr(" \t,;|:", dialect->delimiter[0]) &&
-	       !batch->fields[GNN_FIELD_SOURCES].is_text &&
-	       !batch->fields[GNN_FIELD_TARGETS].is_text;
+	       !dialect->wrapped && strchr(" \t,;|:", dialect->delimiter[0]);
 }
 
 static struct run start_run(const struct gnn_edge_plan *plan, const struct gnn_cursor *cursor)

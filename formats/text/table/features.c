@@ -135,10 +135,25 @@ static int read_numbers(struct gnn_features *features, const struct gnn_feature 
 	return 0;
 }
 
+static inline bool read_plain_number(struct gnn_cell cell, float *value)
+{
+	const char *end = cell.text + cell.bytes;
+	double number;
+
+	/* Bags of words are nearly all lone digits. */
+	if (cell.bytes == 1 && gnn_is_digit(cell.text[0]))
+		number = cell.text[0] - '0';
+	else if (gnn_scan_number(cell.text, end, false, &number) != end)
+		return false;
+	*value = (float)number;
+	return isfinite(*value);
+}
+
 static int encode_dense(struct gnn_features *features, const struct gnn_cell *cells,
 			struct gnn_batch_field *field, struct gnn_error *err)
 {
 	float *row = gnn_batch_reserve(field, GNN_F32, features->width, err);
+	bool plain = !features->file->dialect.decimal_comma;
 
 	if (!row)
 		return -1;
@@ -146,10 +161,9 @@ static int encode_dense(struct gnn_features *features, const struct gnn_cell *ce
 		const struct gnn_feature *feature = &features->list[i];
 		struct gnn_cell cell = cells[feature->column];
 
-		/* Bags of words are nearly all lone digits. */
-		if (cell.bytes == 1 && gnn_is_digit(cell.text[0]) && feature->width == 1)
-			row[feature->first] = (float)(cell.text[0] - '0');
-		else if (read_numbers(features, feature, cell, row + feature->first, err) < 0)
+		if (plain && feature->width == 1 && read_plain_number(cell, row + feature->first))
+			continue;
+		if (read_numbers(features, feature, cell, row + feature->first, err) < 0)
 			return -1;
 	}
 	gnn_batch_commit(field, features->width);
