@@ -32,11 +32,13 @@
 
 /* For code that must be specialised to its constant arguments, or stay in registers. */
 #define GNN_FORCE_INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers prevent some unrolling */
-#define GNN_UNROLL _Pragma("clang loop unroll(full)")
-#else
+#ifndef __clang__
 #define GNN_UNROLL _Pragma("GCC unroll 32")
+#elif __has_feature(address_sanitizer) || __has_feature(undefined_behavior_sanitizer)
+#define GNN_UNROLL /* with a check on every access, it would take minutes to compile */
+#else
+#pragma clang diagnostic ignored "-Wpass-failed" /* at low levels of optimisation */
+#define GNN_UNROLL _Pragma("clang loop unroll(full)")
 #endif
 
 /* (function, count, most, ...) calls function(count, ...), compiled for each count to `most`. */
