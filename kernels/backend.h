@@ -4,22 +4,15 @@
  * Operations are queued in order and return nothing. The first failure is kept in the back end,
  * GNN_RUN skips all work after it, and the caller looks once a step. Every operation takes any
  * shape, empty ones too, gives the same bits on any number of threads, and allocates nothing once
- * it has seen its largest operands. One thread drives a back end, except that a second may call
- * the host-memory, fence and GNN_COPY_QUEUE operations meanwhile.
+ * it has seen its largest operands. A row's bits may depend on the other rows of its operation, so
+ * callers cut work by the data and never by the budget. One thread drives a back end, except that
+ * a second may allocate, free, and use fences and GNN_COPY_QUEUE meanwhile.
  */
 #ifndef GNN_KERNELS_BACKEND_H
 #define GNN_KERNELS_BACKEND_H
 
 #include "kernels/matrix.h"
 #include "lib/env.h"
-
-/*
- * A row's result may depend on its place within a span of this many rows, and on the rest of
- * that span, but on nothing else. Callers that cut work to fit a budget cut at its multiples, and
- * set the back end's `by_span` meanwhile: this costs a GPU speed, so there it holds only on
- * request.
- */
-#define GNN_ROW_SPAN 3072
 
 /* out = epilogue(sparse · in). Over a transpose it is its own backward pass. */
 struct gnn_aggregate {
@@ -158,7 +151,6 @@ struct gnn_backend {
 
 	char name[128];   /* "cpu (avx2, 2 threads)" */
 	bool host_memory; /* device memory is the host's, so nothing needs copying */
-	bool by_span;     /* see GNN_ROW_SPAN */
 	int failed;       /* use the functions below */
 	struct gnn_error error;
 };

@@ -68,22 +68,6 @@ static void multiply(struct gnn_cuda *cuda, const struct factor *a, const struct
 			   compute_types[cuda->options.precision], CUBLAS_GEMM_DEFAULT));
 }
 
-/* cuBLAS chooses the order of its sums by the shape, so equal bits need equal shapes. */
-static void multiply_spans(struct gnn_cuda *cuda, const struct gnn_matrix *in,
-			   const struct factor *weights, const struct gnn_matrix *out, bool add)
-{
-	uint32_t span = cuda->backend.by_span ? GNN_ROW_SPAN : out->rows;
-
-	for (uint32_t first = 0, count; first < out->rows; first += count) {
-		count = out->rows - first < span ? out->rows - first : span;
-
-		struct factor rows = { gnn_matrix_rows(*in, first, count), CUBLAS_OP_N };
-		struct gnn_matrix results = gnn_matrix_rows(*out, first, count);
-
-		multiply(cuda, &rows, weights, &results, add);
-	}
-}
-
 static bool is_empty(const struct gnn_matrix *matrix)
 {
 	return !matrix->data || matrix->rows == 0 || matrix->columns == 0;
@@ -101,11 +85,12 @@ void gnn_cuda_product(struct gnn_backend *backend, const struct gnn_product *job
 		struct gnn_matrix rows = gnn_matrix_rows(job->in[term], 0, job->out.rows);
 		struct factor weights = { job->weights[term],
 					  job->transposed ? CUBLAS_OP_T : CUBLAS_OP_N };
+		struct factor in = { .operation = CUBLAS_OP_N };
 
 		if (is_empty(&rows))
 			continue;
-		rows = gnn_cuda_gathered(cuda, GNN_SCRATCH_OPERAND, &rows);
-		multiply_spans(cuda, &rows, &weights, &staged.sum, staged.started);
+		in.matrix = gnn_cuda_gathered(cuda, GNN_SCRATCH_OPERAND, &rows);
+		multiply(cuda, &in, &weights, &staged.sum, staged.started);
 		staged.started = true;
 	}
 	gnn_cuda_finish_staged(cuda, &staged);

@@ -8,7 +8,6 @@ const struct rig_case rig_cases[] = {
 	{ "dot", case_dot },
 	{ "dropout of sparse values", case_sparse_dropout },
 	{ "product", case_product },
-	{ "a product cut at spans has the same bits", case_product_spans },
 	{ "product gradient", case_product_gradient },
 	{ "losses", case_loss },
 	{ "optimizers", case_update },

@@ -117,7 +117,7 @@ static struct gnn_sparse hub_rows(struct rig *rig, uint32_t columns, bool weight
 	uint64_t *offsets = rig_alloc(rig, sparse.rows + 1, sizeof(*offsets));
 	uint32_t *indices = rig_alloc(rig, (size_t)sparse.rows * columns, sizeof(*indices));
 
-	offsets[0] = 77;
+	offsets[0] = 1000;
 	for (uint32_t r = 0; r < sparse.rows; r++) {
 		memcpy(indices + offsets[r], rig_distinct(rig, lengths[r], columns),
 		       lengths[r] * sizeof(*indices));

@@ -1,6 +1,4 @@
 /* The dense products. */
-#include <string.h>
-
 #include "t/kernels/cases.h"
 
 #define ABSENT UINT32_MAX
@@ -144,35 +142,6 @@ void case_product(struct rig *rig)
 		rig_apply_epilogue(&job.epilogue, want, job.out.rows, job.out.columns);
 		rig_expect(rig, "out", &job.out, want, tolerance(rig));
 	}
-}
-
-void case_product_spans(struct rig *rig)
-{
-	const struct shape shape = {
-		GNN_ROW_SPAN + 50, { rig->small ? 3 : 70, ABSENT }, rig->small ? 2 : 130, RIG_SPARSE
-	};
-	struct gnn_product job = make_product(rig, &shape, 0);
-	struct gnn_product whole = device_product(rig, job);
-	size_t bytes = job.out.rows * job.out.stride * sizeof(float);
-	float *pieces = rig_alloc(rig, bytes, 1);
-
-	memcpy(pieces, job.out.data, bytes);
-	rig->backend->by_span = true;
-	GNN_RUN(rig->backend, core->product, &whole);
-	for (uint32_t first = 0; first < shape.rows; first += GNN_ROW_SPAN) {
-		uint32_t rows = first == 0 ? GNN_ROW_SPAN : shape.rows - first;
-		struct gnn_product piece = whole;
-
-		piece.out.data = rig_device(rig, pieces);
-		piece.out = gnn_matrix_rows(piece.out, first, rows);
-		piece.in[0] = gnn_matrix_rows(piece.in[0], first, rows);
-		GNN_RUN(rig->backend, core->product, &piece);
-	}
-	rig->backend->by_span = false;
-	rig_assert(
-		rig,
-		!memcmp(rig_fetch(rig, pieces, bytes), rig_fetch(rig, job.out.data, bytes), bytes),
-		"the pieces differ from the whole");
 }
 
 static void check_gradient(struct rig *rig, const struct gnn_product_gradient *job)

@@ -15,8 +15,6 @@
 #define RUN_DEPTH 256 /* the most of a panel that the first-level cache should hold */
 #define SAMPLED_ROWS 2
 
-_Static_assert(GNN_ROW_SPAN % TILE_ROWS == 0, "a span is made of whole tiles");
-
 struct product {
 	const struct gnn_product *job;
 	uint32_t depths[2]; /* 0 for an absent term */
