@@ -16,6 +16,15 @@ struct gnn_hdf5 {
 	hid_t arrays[];
 };
 
+/* The library leaks a file that a full disk keeps it from closing. LeakSanitizer calls this. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libhdf5";
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 /* The library's own report is a stack of its functions; errno tells a person more. */
 static int failed(const struct gnn_hdf5 *hdf5, struct gnn_error *err)
 {
