@@ -1,5 +1,6 @@
 #include "lib/env.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -40,6 +41,15 @@ void gnn_show_progress(const struct gnn_env *env, const char *task, const char *
 
 	if (env->show)
 		env->show(&progress);
+}
+
+int gnn_check_interrupt(const struct gnn_env *env, struct gnn_error *err)
+{
+	if (!env->interrupted || !env->interrupted())
+		return 0;
+	gnn_error_set(err, "interrupted");
+	err->code = EINTR;
+	return -1;
 }
 
 double gnn_now(void)

@@ -24,6 +24,7 @@ struct gnn_env {
 	const char *scratch_dir;
 	void (*say)(enum gnn_severity severity, const char *message); /* may be NULL */
 	void (*show)(const struct gnn_progress *progress);            /* may be NULL */
+	bool (*interrupted)(void);                                    /* may be NULL */
 };
 
 void gnn_note(const struct gnn_env *env, const char *format, ...) GNN_PRINTF(2);
@@ -32,6 +33,9 @@ void gnn_warn(const struct gnn_env *env, const char *format, ...) GNN_PRINTF(2);
 /* Cheap enough to call for every chunk or batch, from any thread. */
 void gnn_show_progress(const struct gnn_env *env, const char *task, const char *unit, uint64_t done,
 		       uint64_t total);
+
+/* Fails, with EINTR, once the user has asked a command that defers signals to stop. */
+int gnn_check_interrupt(const struct gnn_env *env, struct gnn_error *err);
 
 /* Monotonic seconds. */
 double gnn_now(void);

@@ -49,6 +49,13 @@ uint64_t gnn_scratch_available(const struct gnn_env *env);
 struct gnn_scratch *gnn_scratch_open(const struct gnn_env *env, struct gnn_error *err);
 void gnn_scratch_close(struct gnn_scratch *scratch);
 
+/*
+ * Keeps the file out of the page cache, where the file system allows. Buffers, offsets and sizes
+ * must then be multiples of GNN_DIRECT_BYTES.
+ */
+#define GNN_DIRECT_BYTES 4096
+void gnn_scratch_bypass_cache(struct gnn_scratch *scratch);
+
 /* Threads may read and write distinct ranges at once. */
 int gnn_scratch_write(struct gnn_scratch *scratch, const void *data, size_t bytes, uint64_t offset,
 		      struct gnn_error *err);

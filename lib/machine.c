@@ -147,3 +147,13 @@ uint64_t gnn_free_memory(void)
 
 	return GNN_MIN(bytes, GNN_MIN(v1, v2));
 }
+
+uint64_t gnn_bytes_read(void)
+{
+	return read_number("/proc/self", "io", "rchar:", 0, 0);
+}
+
+uint64_t gnn_bytes_written(void)
+{
+	return read_number("/proc/self", "io", "wchar:", 0, 0);
+}

@@ -10,4 +10,8 @@ unsigned gnn_cpu_count(void);
 /* Memory that could be had without swapping, counting the page cache as free. */
 uint64_t gnn_free_memory(void);
 
+/* What this process has read and written so far, from the page cache or not. */
+uint64_t gnn_bytes_read(void);
+uint64_t gnn_bytes_written(void);
+
 #endif

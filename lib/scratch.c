@@ -91,6 +91,11 @@ void gnn_scratch_close(struct gnn_scratch *scratch)
 	gnn_free(scratch);
 }
 
+void gnn_scratch_bypass_cache(struct gnn_scratch *scratch)
+{
+	fcntl(scratch->fd, F_SETFL, O_DIRECT);
+}
+
 static int extend(struct gnn_scratch *scratch, uint64_t end, struct gnn_error *err)
 {
 	uint64_t growth;

@@ -8,6 +8,7 @@
 #include "lib/file.h"
 #include "tools/cli.h"
 #include "tools/export/text.h"
+#include "tools/model.h"
 
 enum format {
 	FORMAT_UNSET = -1,
@@ -196,6 +197,13 @@ static int open_split(struct gnn_dataset *dataset, struct gnn_split_reader **spl
 	return *split ? 0 : -1;
 }
 
+static int export_model(const struct cli *cli, struct gnn_error *err)
+{
+	if (options.format != FORMAT_NPZ || options.nodes || options.split || options.sparse)
+		return gnn_fail_misuse(err, "a model has only its weights to export: -o FILE.npz");
+	return model_export(cli->operands[0], options.output, &cli->env, err);
+}
+
 static int run(struct cli *cli, struct gnn_error *err)
 {
 	const char *operand = cli->operands[0];
@@ -205,6 +213,8 @@ static int run(struct cli *cli, struct gnn_error *err)
 
 	if (check_options(err) < 0 || cli_check_stdin(operand, err) < 0)
 		return -1;
+	if (model_is_file(operand))
+		return export_model(cli, err);
 	dataset = gnn_dataset_open(operand, &cli->env, err);
 	if (dataset && check_not_input(options.output, operand, dataset, err) == 0 &&
 	    check_not_input(options.nodes, operand, dataset, err) == 0 &&

@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/memory.h"
 #include "tools/cli.h"
+#include "tools/model.h"
 
 #define MOST_REPEATS 1024
 
@@ -174,10 +175,12 @@ static void complete_options(const struct cli *cli)
 static int load_schema(const char *path, const struct gnn_env *env, struct gnn_schema *schema,
 		       struct gnn_error *err)
 {
-	struct gnn_dataset *dataset = gnn_dataset_open(path, env, err);
-	int status =
-		dataset ? gnn_schema_copy(schema, &gnn_dataset_contents(dataset)->schema, err) : -1;
+	bool is_model = model_is_file(path);
+	struct gnn_dataset *dataset = is_model ? NULL : gnn_dataset_open(path, env, err);
+	int status = is_model ? model_schema(path, schema, env, err) : -1;
 
+	if (dataset)
+		status = gnn_schema_copy(schema, &gnn_dataset_contents(dataset)->schema, err);
 	gnn_dataset_close(dataset);
 	return status < 0 ? gnn_fail_at(err, "--like") : 0;
 }

@@ -1,6 +1,7 @@
 /* gnn-info: describes a dataset, and checks it. */
 #include "tools/cli.h"
 #include "tools/info/report.h"
+#include "tools/model.h"
 
 static struct {
 	bool json;
@@ -52,6 +53,8 @@ static int run(struct cli *cli, struct gnn_error *err)
 
 	if (cli_check_stdin(operand, err) < 0)
 		return -1;
+	if (model_is_file(operand))
+		return model_info(operand, options.json, &cli->env, err);
 	dataset = gnn_dataset_open(operand, &cli->env, err);
 	status = dataset ? describe(dataset, err) : -1;
 	gnn_dataset_close(dataset);

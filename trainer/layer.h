@@ -31,7 +31,7 @@ struct gnn_block {
 	struct gnn_sparse edges;      /* destinations by sources */
 	struct gnn_sparse transposed; /* in training, unless the layer needs no input gradient */
 	uint32_t first_target;        /* 0 in training */
-	const float *coordinates;     /* settings->dimensions an edge, indexed as edges.indices is */
+	const float *coordinates; /* settings->dimensions an edge, indexed as edges.indices is */
 	const float *transposed_coordinates;
 };
 
@@ -122,9 +122,9 @@ struct gnn_layer_ops {
 	void (*combine)(const struct gnn_layer *layer, struct gnn_pass *pass);
 
 	/*
-	 * `gradient` is with respect to `out` before its finish, and may be overwritten. Adds to the
-	 * parameters' gradients and, unless `in_gradient` is absent, writes all its rows through
-	 * `unfinish`, which has no addend or bias of its own.
+	 * `gradient` is with respect to `out` before its finish, and may be overwritten. Adds to
+	 * the parameters' gradients and, unless `in_gradient` is absent, writes all its rows
+	 * through `unfinish`, which has no addend or bias of its own.
 	 */
 	void (*backward)(const struct gnn_layer *layer, struct gnn_pass *pass,
 			 struct gnn_matrix gradient, struct gnn_matrix in_gradient,
@@ -157,6 +157,14 @@ void gnn_linear(struct gnn_pass *pass, const struct gnn_input *input, struct gnn
 		struct gnn_matrix out, struct gnn_epilogue epilogue);
 void gnn_linear_gradient(struct gnn_pass *pass, const struct gnn_input *input,
 			 struct gnn_matrix gradient, struct gnn_matrix weights);
+
+/* in_gradient = epilogue(gradient · weightsᵀ), unless in_gradient is absent. */
+void gnn_linear_backward(struct gnn_pass *pass, struct gnn_matrix gradient,
+			 struct gnn_matrix weights, struct gnn_matrix in_gradient,
+			 struct gnn_epilogue epilogue);
+
+/* Whether (edges · input) · weights is cheaper with the product first. */
+bool gnn_projects_first(const struct gnn_extent *extent, uint32_t in, uint32_t out);
 
 /* bias += the gradient's column sums. */
 void gnn_bias_gradient(struct gnn_pass *pass, struct gnn_matrix gradient, float *bias);

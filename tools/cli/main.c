@@ -155,6 +155,7 @@ static int run_with_resources(int (*run)(struct cli *, struct gnn_error *), stru
 		return -1;
 	if (!cli.env.scratch_dir)
 		cli.env.scratch_dir = scratch;
+	cli.env.interrupted = cli_interrupted;
 	cli.env.pool = gnn_pool_new(shared.threads, err);
 	gnn_memory_set_limit(shared.memory, shared.threads);
 	if (cli.env.pool && gnn_memory_require(least, "even the smallest job", err) == 0)

@@ -1,0 +1,79 @@
+#include "lib/sample/schedule.h"
+
+#include <string.h>
+
+#include "lib/random.h"
+#include "lib/sample/draw.h"
+
+uint32_t gnn_sampling_batches(const struct gnn_sampling *sampling, uint32_t seed_count,
+			      bool training)
+{
+	uint32_t all = (uint32_t)gnn_divide_up(seed_count, sampling->batch_size);
+
+	return training && sampling->max_batches ? GNN_MIN(all, sampling->max_batches) : all;
+}
+
+static const struct gnn_fanout *fanout_of(const struct gnn_schedule *schedule)
+{
+	return schedule->training ? &schedule->sampling.fanout : &schedule->sampling.eval_fanout;
+}
+
+static int start_sample(const struct gnn_schedule *schedule, uint64_t number,
+			struct gnn_sample *sample, struct gnn_error *err)
+{
+	const struct gnn_sampling *sampling = &schedule->sampling;
+	uint32_t total = schedule->seed_count;
+	uint32_t batches = gnn_sampling_batches(sampling, total, schedule->training);
+	uint32_t first = (uint32_t)(number % batches) * sampling->batch_size;
+	uint32_t count = GNN_MIN(sampling->batch_size, total - first);
+	uint64_t draws = gnn_random_key(sampling->seed, GNN_RANDOM_SAMPLE);
+	uint64_t shuffles = gnn_random_key(sampling->seed, GNN_RANDOM_SHUFFLE);
+	uint64_t order = gnn_random(shuffles, number / batches);
+
+	if (gnn_sample_start(sample, count, err) < 0)
+		return -1;
+	sample->key = gnn_random(gnn_random(draws, schedule->training), number);
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t place = first + i;
+
+		if (schedule->training)
+			place = gnn_draw_shuffled(order, place, total);
+		sample->nodes[i] = schedule->seeds[place];
+	}
+	return 0;
+}
+
+int gnn_schedule_produce(void *schedule, uint64_t first, size_t count, struct gnn_sample *samples,
+			 unsigned worker, struct gnn_error *err)
+{
+	const struct gnn_schedule *self = schedule;
+	const struct gnn_fanout *fanout = fanout_of(self);
+
+	for (size_t i = 0; i < count; i++)
+		if (start_sample(self, first + i, &samples[i], err) < 0)
+			return -1;
+	for (unsigned h = 0; h < fanout->hop_count; h++)
+		if (gnn_hopper_advance(self->hopper, samples, count, fanout->counts[h], worker,
+				       err))
+			return -1;
+	return 0;
+}
+
+struct gnn_sample_shape gnn_schedule_bound(const struct gnn_schedule *schedule,
+					   const struct gnn_edges *edges)
+{
+	const struct gnn_fanout *fanout = fanout_of(schedule);
+	struct gnn_sample_shape shape = { .hop_count = fanout->hop_count };
+
+	memcpy(shape.data_widths, edges->data_widths, sizeof(shape.data_widths));
+	shape.node_counts[0] = GNN_MIN(schedule->sampling.batch_size, schedule->seed_count);
+	for (unsigned h = 0; h < fanout->hop_count; h++) {
+		uint64_t rows = shape.node_counts[h];
+		uint64_t drawn =
+			GNN_MIN(rows * fanout->counts[h], edges->offsets[edges->node_count]);
+
+		shape.edge_counts[h] = drawn;
+		shape.node_counts[h + 1] = (uint32_t)GNN_MIN(rows + drawn, edges->node_count);
+	}
+	return shape;
+}

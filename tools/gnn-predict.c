@@ -1,0 +1,322 @@
+/* Applies a model to a dataset, and prints labels or scores. */
+#include <math.h>
+#include <string.h>
+
+#include "formats/export/npy_writer.h"
+#include "lib/bitset.h"
+#include "tools/predict/print.h"
+#include "tools/train/shared.h"
+#include "trainer/infer/predict.h"
+
+static struct {
+	const char *nodes;
+	bool probabilities;
+	bool score;
+	enum gnn_metric metric;
+	const char *positive;
+	bool csv;
+	const char *logits;
+	const char *embeddings;
+	bool profile;
+} options = { .nodes = "all", .metric = GNN_METRIC_DEFAULT };
+
+static const struct cli_option own_options[] = {
+	{ "nodes", "all|train|valid|test|FILE", cli_text, &options.nodes, "which nodes (all)" },
+	{ "split", "NAME", cli_text, &split_name, "the split to use, if there are several" },
+	{ "probabilities", NULL, cli_flag, &options.probabilities, "add a column for each class" },
+	{ "score", NULL, cli_flag, &options.score,
+	  "print the metric, precision and recall instead" },
+	{ "metric", "accuracy|auc|ap|f1|rmse", cli_choice, &options.metric, "(the model's)" },
+	{ "positive", "CLASS", cli_text, &options.positive,
+	  "the class that auc, ap and f1 are about" },
+	{ "csv", NULL, cli_flag, &options.csv, "print for a spreadsheet" },
+	{ "logits", "FILE.npy", cli_text, &options.logits, "also write the last layer's output" },
+	{ "embeddings", "FILE.npy", cli_text, &options.embeddings,
+	  "also write the last layer's input" },
+	{ "profile", NULL, cli_flag, &options.profile, "say how long the inference alone took" },
+	{ 0 },
+};
+
+static const struct cli_command command = {
+	.name = "gnn-predict",
+	.usage = "[OPTION]... MODEL [DATASET]",
+	.summary = "Label a dataset's nodes with a trained model, by exact inference.",
+	.example = "gnn-predict cora.model cora > predictions.tsv",
+	.groups = (const struct cli_group[]){ { "Output", own_options },
+					      { "Device", device_options },
+					      { 0 } },
+	.shared = CLI_SCRATCH,
+	.min_operands = 1,
+	.max_operands = 2,
+	.output = &options.logits,
+};
+
+struct prediction {
+	struct gnn_model model;
+	struct gnn_corpus corpus;
+	struct gnn_backend *backend;
+	struct gnn_inference inference;
+	uint32_t *listed;
+
+	struct gnn_id_reader *ids; /* NULL unless labels are printed */
+	struct printer printer;
+	struct gnn_scorer scorer;
+	struct gnn_output *logits;
+	struct gnn_output *embeddings;
+	double receiving_seconds;
+};
+
+static bool is_standard(const char *path)
+{
+	return path && strcmp(path, "-") == 0;
+}
+
+static int add_node(void *set, uint32_t node, struct gnn_error *err)
+{
+	(void)err;
+	gnn_bitset_add(set, node);
+	return 0;
+}
+
+static int read_nodes(struct prediction *self, struct gnn_error *err)
+{
+	uint32_t bound = self->corpus.summary.node_count;
+	uint64_t *set = gnn_bitset_new(bound, err);
+	int status = set ? gnn_ids_read_file(self->corpus.dataset, options.nodes, NULL, add_node,
+					     set, err)
+			 : -1;
+	uint32_t count = 0;
+
+	for (uint32_t node = 0; status == 0 && (node = gnn_bitset_next(set, node, bound)) < bound;
+	     node++) {
+		status = GNN_GROW(self->listed, count + 1ULL, err);
+		if (status == 0)
+			self->listed[count++] = node;
+	}
+	gnn_free(set);
+	self->inference.nodes = (struct gnn_row_list){ self->listed, 0, count };
+	return status;
+}
+
+static int choose_nodes(struct prediction *self, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = &self->corpus;
+
+	self->inference.nodes.count = corpus->summary.node_count;
+	if (strcmp(options.nodes, "all") == 0)
+		return 0;
+	for (unsigned role = 0; role < GNN_ROLE_COUNT; role++) {
+		if (strcmp(options.nodes, gnn_role_names[role]) != 0)
+			continue;
+		if (gnn_corpus_use_split(corpus, split_name, err) < 0)
+			return -1;
+		self->inference.nodes.rows = corpus->split->nodes[role];
+		self->inference.nodes.count = corpus->split->counts[role];
+		return 0;
+	}
+	return read_nodes(self, err);
+}
+
+static int open_scorer(struct prediction *self, struct gnn_error *err)
+{
+	const struct gnn_schema *schema = &self->model.schema;
+	struct gnn_judging judging = self->model.judging;
+	enum gnn_metric metric = cli_given("metric") ? options.metric : judging.metric;
+
+	if (self->corpus.summary.schema.label_type == GNN_LABELS_NONE || self->model.random_labels)
+		return gnn_fail(err,
+				"%s has no labels of the model's to score against; drop --score",
+				self->corpus.name);
+	if (gnn_judging_change(&judging, metric, options.positive, schema, err) < 0)
+		return -1;
+	if (!cli_given("nodes"))
+		gnn_note(self->corpus.env,
+			 "scoring all labelled nodes; --nodes test leaves out those trained on");
+	return gnn_scorer_open(&self->scorer, judging, schema, err);
+}
+
+static int check_finite(const float *values, size_t count, struct gnn_error *err)
+{
+	bool finite = true;
+
+	for (size_t i = 0; i < count; i++)
+		finite &= fabsf(values[i]) < INFINITY;
+	return finite ? 0
+		      : gnn_fail(err, "the model's output is not finite; the features or weights "
+				      "of this graph are far larger than those it was trained on");
+}
+
+static int write_rows(struct gnn_output *output, const float *rows, size_t count,
+		      struct gnn_error *err)
+{
+	if (check_finite(rows, count, err) < 0)
+		return -1;
+	return output ? gnn_write(output->fd, rows, count * sizeof(*rows), output->path, err) : 0;
+}
+
+static int receive_row(struct prediction *self, uint32_t node, const float *logits,
+		       struct gnn_error *err)
+{
+	const struct gnn_graph *graph = &self->corpus.graph;
+	struct gnn_id_text id;
+
+	if (options.score)
+		return gnn_scorer_add(&self->scorer, logits,
+				      graph->labels + node * graph->label_bytes, err);
+	if (!self->ids)
+		return 0;
+	if (gnn_id_reader_get(self->ids, node, &id, err) < 0)
+		return -1;
+	print_prediction(&self->printer, id, logits);
+	return 0;
+}
+
+static int receive_logits(void *context, const uint32_t *nodes, uint32_t count, const float *rows,
+			  struct gnn_error *err)
+{
+	struct prediction *self = context;
+	size_t width = self->model.settings.out_width;
+	double start = gnn_now();
+
+	if (write_rows(self->logits, rows, count * width, err) < 0)
+		return -1;
+	cli_clear_progress();
+	for (uint32_t i = 0; i < count; i++)
+		if (receive_row(self, nodes[i], rows + i * width, err) < 0)
+			return -1;
+	self->receiving_seconds += gnn_now() - start;
+	return cli_flush(err);
+}
+
+static uint32_t embedding_width(const struct gnn_network *network)
+{
+	return network->units[network->unit_count - 1].layer.in_width;
+}
+
+static int receive_embeddings(void *context, const uint32_t *nodes, uint32_t count,
+			      const float *rows, struct gnn_error *err)
+{
+	struct prediction *self = context;
+
+	(void)nodes;
+	return write_rows(self->embeddings, rows,
+			  (size_t)count * embedding_width(self->model.network), err);
+}
+
+static int create_array(struct prediction *self, const struct cli *cli, const char *path,
+			uint32_t width, struct gnn_output **output, struct gnn_error *err)
+{
+	const char *inputs[] = { cli->operands[0], cli->operands[1], self->corpus.name,
+				 options.nodes };
+	struct gnn_npy_shape shape = { GNN_F32, 2, { self->inference.nodes.count, width } };
+
+	if (!path)
+		return 0;
+	if (check_output(path, inputs, GNN_COUNT(inputs), err) < 0)
+		return -1;
+	*output = gnn_npy_create(path, &shape, err);
+	return *output ? 0 : -1;
+}
+
+static int open_outputs(struct prediction *self, const struct cli *cli, struct gnn_error *err)
+{
+	const struct gnn_model *model = &self->model;
+
+	if (options.embeddings && model->network->unit_count == 1)
+		return gnn_fail(err, "a model of one layer has no embeddings; take its --logits");
+	if (options.probabilities && model->schema.label_type == GNN_LABELS_NUMBER)
+		return gnn_fail_misuse(err,
+				       "the model predicts numbers, which have no --probabilities");
+	if (create_array(self, cli, options.logits, model->settings.out_width, &self->logits,
+			 err) ||
+	    create_array(self, cli, options.embeddings, embedding_width(model->network),
+			 &self->embeddings, err) < 0)
+		return -1;
+	self->inference.context = self;
+	self->inference.logits = receive_logits;
+	self->inference.embeddings = options.embeddings ? receive_embeddings : NULL;
+	self->printer =
+		(struct printer){ { stdout, options.csv }, &model->schema, options.probabilities };
+	if (options.score)
+		return open_scorer(self, err);
+	if (is_standard(options.logits) || is_standard(options.embeddings))
+		return 0;
+	self->ids = gnn_id_reader_open(self->corpus.dataset, GNN_IDS_ASCENDING, err);
+	return self->ids ? 0 : -1;
+}
+
+static int check_options(const struct cli *cli, struct gnn_error *err)
+{
+	const char *dataset = cli->operands[1] ? cli->operands[1] : "-";
+
+	if (is_standard(cli->operands[0]) + is_standard(dataset) + is_standard(options.nodes) > 1)
+		return gnn_fail_misuse(err,
+				       "only one input can be standard input; name the dataset");
+	if (is_standard(options.logits) + is_standard(options.embeddings) + options.score > 1)
+		return gnn_fail_misuse(err, "only one output can go to standard output");
+	if (options.logits && options.embeddings && strcmp(options.logits, options.embeddings) == 0)
+		return gnn_fail_misuse(err, "--logits and --embeddings both name %s",
+				       options.logits);
+	if (options.score && options.probabilities)
+		return gnn_fail_misuse(
+			err, "--score prints no row for each node, so no --probabilities");
+	if (!options.score && (cli_given("metric") || options.positive))
+		return gnn_fail_misuse(err, "--metric and --positive are for --score");
+	return cli_check_stdin(cli->operands[0], err) < 0 ? -1 : cli_check_stdin(dataset, err);
+}
+
+static int open_inputs(struct prediction *self, const struct cli *cli, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = &self->corpus;
+
+	if (gnn_model_load(&self->model, cli->operands[0], &cli->env, err) < 0 ||
+	    gnn_corpus_open(corpus, cli->operands[1], false, &cli->env, err) < 0)
+		return -1;
+	if (gnn_model_accepts(&self->model, gnn_dataset_contents(corpus->dataset), err) < 0)
+		return gnn_fail_at(err, "%s does not fit %s", corpus->name, cli->operands[0]);
+	return choose_nodes(self, err);
+}
+
+static int predict(struct prediction *self, const struct cli *cli, struct gnn_error *err)
+{
+	double seconds;
+
+	if (open_inputs(self, cli, err) < 0 || open_outputs(self, cli, err) < 0)
+		return -1;
+	self->backend = gnn_backend_open(&device, &cli->env, err);
+	if (!self->backend || (self->ids && print_header(&self->printer, err) < 0) ||
+	    gnn_predict(&self->model, &self->corpus, self->backend, options.score, &self->inference,
+			&seconds, err) < 0)
+		return -1;
+	if (options.score)
+		print_scores(&self->printer, &self->scorer);
+	if (options.profile)
+		gnn_note(&cli->env, "inference took %.6f s, without loading and output",
+			 seconds - self->receiving_seconds);
+	if (cli_flush(err) < 0 || (self->logits && gnn_output_commit(self->logits, err) < 0))
+		return -1;
+	return self->embeddings ? gnn_output_commit(self->embeddings, err) : 0;
+}
+
+static int run(struct cli *cli, struct gnn_error *err)
+{
+	struct prediction self = { 0 };
+	int status = check_options(cli, err) < 0 ? -1 : predict(&self, cli, err);
+
+	gnn_output_close(self.logits);
+	gnn_output_close(self.embeddings);
+	gnn_scorer_close(&self.scorer);
+	printer_clear(&self.printer);
+	if (self.ids)
+		gnn_id_reader_close(self.ids);
+	gnn_free(self.listed);
+	gnn_corpus_close(&self.corpus);
+	gnn_backend_close(self.backend);
+	gnn_model_clear(&self.model);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	return cli_main(&command, argc, argv, run);
+}

@@ -1,0 +1,72 @@
+/* Trains a model on a dataset or a batch stream. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/train/log.h"
+#include "tools/train/options.h"
+
+static const struct cli_command command = {
+	.name = "gnn-train",
+	.usage = "[-o MODEL] [OPTION]... [DATASET|STREAM]",
+	.summary = "Train a graph neural network, and keep its best weights on validation.",
+	.example = "gnn-train --model sage --fanout 10,10 -o cora.model cora",
+	.groups = train_groups,
+	.shared = CLI_SCRATCH | CLI_SEED | CLI_FORCE,
+	.max_operands = 1,
+	.output = &training.output,
+};
+
+static int check_model_output(const struct cli *cli, const struct gnn_corpus *corpus,
+			      struct gnn_error *err)
+{
+	const char *inputs[] = { cli->operands[0], training.init,
+				 corpus->dataset ? gnn_dataset_path(corpus->dataset) : NULL };
+	const char *path = training.output;
+	struct stat old;
+
+	if (check_output(path, inputs, GNN_COUNT(inputs), err) < 0)
+		return -1;
+	if (cli->force || stat(path, &old) < 0 || !S_ISREG(old.st_mode) || old.st_size == 0 ||
+	    gnn_frames_detect(GNN_MODEL_FRAMES, path))
+		return 0;
+	return gnn_fail(err, "%s exists and is not a model; give --force to replace it", path);
+}
+
+static int train(struct gnn_corpus *corpus, struct gnn_backend *backend, struct gnn_error *err)
+{
+	struct log log = { isatty(STDOUT_FILENO) ? LOG_ALIGNED : LOG_TSV };
+	struct gnn_observer observer = { &log, log_epoch, log_run, cli_defer_signals };
+	struct gnn_training_result result;
+
+	if (as_json)
+		log.style = LOG_JSON;
+	if (gnn_train(corpus, backend, &training, &observer, &result, err) < 0)
+		return -1;
+	log_result(&log, &result);
+	if (with_profile)
+		log_profile(&log, &result);
+	return 0;
+}
+
+static int run(struct cli *cli, struct gnn_error *err)
+{
+	struct gnn_corpus corpus = { 0 };
+	struct gnn_backend *backend = NULL;
+	int status;
+
+	if (check_options(err) < 0 || cli_check_stdin(cli->operands[0], err) < 0)
+		return -1;
+	if (gnn_corpus_open(&corpus, cli->operands[0], true, &cli->env, err) == 0 &&
+	    settle_options(cli, &corpus, err) == 0 &&
+	    (!training.output || check_model_output(cli, &corpus, err) == 0))
+		backend = gnn_backend_open(&device, &cli->env, err);
+	status = backend ? train(&corpus, backend, err) : -1;
+	gnn_corpus_close(&corpus);
+	gnn_backend_close(backend);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	return cli_main(&command, argc, argv, run);
+}

@@ -1,0 +1,232 @@
+#include "tools/train/log.h"
+
+#include <math.h>
+
+#include "lib/machine.h"
+#include "lib/memory.h"
+#include "tools/cli.h"
+#include "tools/table.h"
+
+/* All events share the columns of the TSV table, and leave those empty that they do not have. */
+enum column {
+	RUN,
+	EPOCH,
+	LOSS,
+	TRAIN,
+	VALID,
+	TEST,
+	VALID_STD,
+	TEST_STD,
+	BATCHES,
+	SECONDS,
+	COLUMNS
+};
+
+static const char *const column_names[COLUMNS] = {
+	"run",  "epoch",     "loss",     "train",   "valid",
+	"test", "valid_std", "test_std", "batches", "seconds",
+};
+
+struct event {
+	const char *name;
+	const char *metric; /* may be NULL */
+	unsigned columns;   /* a bit for each that it has */
+	double values[COLUMNS];
+};
+
+static void set(struct event *event, enum column column, double value)
+{
+	event->columns |= 1U << column;
+	event->values[column] = value;
+}
+
+static void print_member(const char *name, double value)
+{
+	printf(",\"%s\":", name);
+	json_number(stdout, value);
+}
+
+static void print_json(const struct event *event)
+{
+	printf("{\"event\":\"%s\"", event->name);
+	if (event->metric)
+		printf(",\"metric\":\"%s\"", event->metric);
+	for (unsigned column = 0; column < COLUMNS; column++)
+		if (event->columns & (1U << column))
+			print_member(column_names[column], event->values[column]);
+	puts("}");
+}
+
+static void print_tsv(struct log *log, const struct event *event)
+{
+	if (!log->has_header) {
+		fputs("event", stdout);
+		for (unsigned column = 0; column < COLUMNS; column++)
+			printf("\t%s", column_names[column]);
+		puts("\tmetric");
+	}
+	fputs(event->name, stdout);
+	for (unsigned column = 0; column < COLUMNS; column++) {
+		putchar('\t');
+		if ((event->columns & (1U << column)) && !isnan(event->values[column]))
+			printf("%.7g", event->values[column]);
+	}
+	printf("\t%s\n", event->metric ? event->metric : "");
+}
+
+/* Returns false if the event is left for the caller to align. */
+static bool print_for_machines(struct log *log, const struct event *event)
+{
+	cli_clear_progress();
+	if (log->style == LOG_JSON)
+		print_json(event);
+	if (log->style == LOG_TSV)
+		print_tsv(log, event);
+	log->has_header |= log->style == LOG_TSV;
+	return log->style != LOG_ALIGNED;
+}
+
+static void align_epoch(struct log *log, const struct gnn_epoch_report *report)
+{
+	if (!log->has_header)
+		printf("%3s %6s %9s %8s %8s %8s %9s\n", "run", "epoch", "loss", "train", "valid",
+		       "batches", "seconds");
+	log->has_header = true;
+	printf("%3u %6u %9.4f %8.4f ", report->run, report->epoch, report->loss, report->train);
+	if (isnan(report->valid))
+		printf("%8s", "-");
+	else
+		printf("%8.4f", report->valid);
+	printf(" %8u %9.4f\n", report->batches, report->seconds);
+}
+
+int log_epoch(void *log, const struct gnn_epoch_report *report, struct gnn_error *err)
+{
+	struct event event = { "epoch" };
+
+	set(&event, RUN, report->run);
+	set(&event, EPOCH, report->epoch);
+	set(&event, LOSS, report->loss);
+	set(&event, TRAIN, report->train);
+	set(&event, VALID, report->valid);
+	set(&event, BATCHES, report->batches);
+	set(&event, SECONDS, report->seconds);
+	if (!print_for_machines(log, &event))
+		align_epoch(log, report);
+	return cli_flush(err);
+}
+
+static void align_score(const char *name, double score, double deviation)
+{
+	if (isnan(score))
+		return;
+	printf("%s %.4f", name, score);
+	if (!isnan(deviation))
+		printf(" +/- %.4f", deviation);
+	fputs(", ", stdout);
+}
+
+int log_run(void *log, uint32_t run, const struct gnn_run_result *result, struct gnn_error *err)
+{
+	struct event event = { "run" };
+
+	set(&event, RUN, run);
+	set(&event, EPOCH, (double)result->epoch);
+	set(&event, VALID, result->valid);
+	set(&event, TEST, result->test);
+	if (!print_for_machines(log, &event)) {
+		printf("run %u: ", run);
+		align_score("valid", result->valid, NAN);
+		align_score("test", result->test, NAN);
+		printf("from epoch %llu\n", (unsigned long long)result->epoch);
+	}
+	return cli_flush(err);
+}
+
+void log_result(struct log *log, const struct gnn_training_result *result)
+{
+	struct event event = { "result", gnn_metric_names[result->metric] };
+	bool several = result->runs > 1;
+
+	set(&event, EPOCH, (double)result->mean.epoch);
+	set(&event, VALID, result->mean.valid);
+	set(&event, TEST, result->mean.test);
+	set(&event, VALID_STD, result->valid_deviation);
+	set(&event, TEST_STD, result->test_deviation);
+	set(&event, SECONDS, result->seconds);
+	if (print_for_machines(log, &event))
+		return;
+	printf("%s: ", event.metric);
+	align_score("valid", result->mean.valid, several ? result->valid_deviation : NAN);
+	align_score("test", result->mean.test, several ? result->test_deviation : NAN);
+	if (several)
+		printf("over %u runs", result->runs);
+	else
+		printf("from epoch %llu", (unsigned long long)result->mean.epoch);
+	if (!isnan(result->seconds))
+		printf("; %.4g s an epoch", result->seconds);
+	putchar('\n');
+}
+
+static const char *const stage_names[GNN_STAGE_COUNT] = { "sample", "gather", "transfer",
+							  "compute" };
+
+/* Compute, unless it spent much of its time waiting; then the busiest of the others. */
+static const char *slowest_stage(const struct gnn_stage_time *stages)
+{
+	unsigned slowest = 0;
+
+	if (stages[GNN_STAGE_COMPUTE].waiting <= stages[GNN_STAGE_COMPUTE].busy / 10)
+		return stage_names[GNN_STAGE_COMPUTE];
+	for (unsigned stage = 1; stage < GNN_STAGE_COMPUTE; stage++)
+		if (stages[stage].busy > stages[slowest].busy)
+			slowest = stage;
+	return stage_names[slowest];
+}
+
+static void print_figure(const struct log *log, const char *name, double value)
+{
+	if (log->style == LOG_JSON)
+		print_member(name, value);
+	else
+		printf(log->style == LOG_TSV ? "%s\t%.12g\n" : "%-20s %.12g\n", name, value);
+}
+
+static double six_places(double value)
+{
+	return round(value * 1e6) / 1e6;
+}
+
+static void print_time(const struct log *log, const char *stage, const char *what, double seconds)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s_%s", stage, what);
+	print_figure(log, name, six_places(seconds));
+}
+
+void log_profile(const struct log *log, const struct gnn_training_result *result)
+{
+	const struct gnn_feed_profile *profile = &result->profile;
+	const char *slowest = slowest_stage(profile->stages);
+	double misses = (double)profile->cache.cold_rows / (double)GNN_MAX(profile->cache.rows, 1);
+
+	if (log->style == LOG_JSON)
+		printf("{\"event\":\"profile\",\"slowest\":\"%s\"", slowest);
+	else if (log->style == LOG_TSV)
+		printf("\nprofile\tvalue\nslowest\t%s\n", slowest);
+	else
+		printf("\n%-20s %s\n", "slowest", slowest);
+	for (unsigned stage = 0; stage < GNN_STAGE_COUNT; stage++) {
+		print_time(log, stage_names[stage], "busy", profile->stages[stage].busy);
+		print_time(log, stage_names[stage], "waiting", profile->stages[stage].waiting);
+	}
+	print_time(log, "first", "wait", profile->first_wait);
+	print_time(log, "evaluation", "busy", result->evaluation_seconds);
+	print_figure(log, "hit_rate", six_places(1 - misses));
+	print_figure(log, "bytes_read", (double)gnn_bytes_read());
+	print_figure(log, "bytes_decoded", (double)result->decoded_bytes);
+	print_figure(log, "bytes_written", (double)gnn_bytes_written());
+	if (log->style == LOG_JSON)
+		puts("}");
+}

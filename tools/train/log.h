@@ -1,0 +1,25 @@
+/* What gnn-train prints: aligned on a terminal, TSV otherwise, or JSON. */
+#ifndef GNN_TOOLS_TRAIN_LOG_H
+#define GNN_TOOLS_TRAIN_LOG_H
+
+#include "trainer/train/train.h"
+
+enum log_style {
+	LOG_ALIGNED,
+	LOG_TSV,
+	LOG_JSON,
+};
+
+struct log {
+	enum log_style style;
+	bool has_header;
+};
+
+/* These two are a gnn_observer's, with the log for their context. */
+int log_epoch(void *log, const struct gnn_epoch_report *report, struct gnn_error *err);
+int log_run(void *log, uint32_t run, const struct gnn_run_result *result, struct gnn_error *err);
+
+void log_result(struct log *log, const struct gnn_training_result *result);
+void log_profile(const struct log *log, const struct gnn_training_result *result);
+
+#endif

@@ -1,0 +1,133 @@
+#include "tools/train/shared.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/memory.h"
+
+struct gnn_sampling sampling = { .batch_size = 1000, .epochs = 20 };
+const char *split_name;
+struct gnn_backend_options device;
+
+int parse_numbers(const char *text, long least, uint32_t *numbers, uint32_t most, uint32_t *count,
+		  struct gnn_error *err)
+{
+	const char *next = text;
+	char *end;
+
+	memset(numbers, 0, most * sizeof(*numbers));
+	*count = 0;
+	do {
+		long long number = strtoll(next, &end, 10);
+
+		if (end == next || (*end && *end != ',') || number < least || number == 0 ||
+		    number > INT32_MAX)
+			return gnn_fail(err,
+					"expected whole numbers from 1 up%s, with commas between, "
+					"found '%s'",
+					least < 0 ? ", or -1 for all" : "", text);
+		if (*count == most)
+			return gnn_fail(err, "expected at most %u numbers, found '%s'", most, text);
+		numbers[(*count)++] = (uint32_t)number;
+		next = end + 1;
+	} while (*end);
+	return 0;
+}
+
+static int parse_fanout(const struct cli_option *option, const char *text, struct gnn_error *err)
+{
+	struct gnn_fanout *fanout = option->target;
+
+	return parse_numbers(text, -1, fanout->counts, GNN_MAX_HOPS, &fanout->hop_count, err);
+}
+
+struct gnn_fanout default_fanout(uint32_t hop_count)
+{
+	struct gnn_fanout fanout = { hop_count };
+
+	for (uint32_t hop = 0; hop < hop_count; hop++)
+		fanout.counts[hop] = 10;
+	return fanout;
+}
+
+const struct cli_option sampling_options[] = {
+	{ "fanout", "N,...", parse_fanout, &sampling.fanout,
+	  "neighbours a hop, from the seeds out; -1 is all (10 each)" },
+	{ "batch-size", "N", cli_positive, &sampling.batch_size, "seeds a batch (1000)" },
+	{ "epochs", "N", cli_count, &sampling.epochs, "passes over the training nodes (20)" },
+	{ "max-batches", "N", cli_positive, &sampling.max_batches,
+	  "end each epoch after this many" },
+	{ "sampler", "neighbor|labor", cli_choice, &sampling.method,
+	  "labor makes the seeds share more neighbours" },
+	{ "eval-fanout", "N,...", parse_fanout, &sampling.eval_fanout,
+	  "validate and test on samples of this fan-out" },
+	{ "split", "NAME", cli_text, &split_name, "the split to use, if there are several" },
+	{ 0 },
+};
+
+static int parse_device(const struct cli_option *option, const char *text, struct gnn_error *err)
+{
+	struct cli_option kind = { .value = "auto|cpu|cuda", .target = &device.device };
+	struct cli_option ordinal = { .target = &device.ordinal };
+
+	device.ordinal = 0;
+	if (strncmp(text, "cuda:", 5) == 0) {
+		device.device = GNN_DEVICE_CUDA;
+		return cli_count(&ordinal, text + 5, err);
+	}
+	if (cli_choice(&kind, text, err) < 0)
+		return gnn_fail(err, "expected one of %s, found '%s'", option->value, text);
+	return 0;
+}
+
+const struct cli_option device_options[] = {
+	{ "device", "auto|cpu|cuda[:N]", parse_device, NULL, "where to compute (auto)" },
+	{ "device-memory", "SIZE", cli_size, &device.device_memory,
+	  "use no more of a GPU's memory" },
+	{ "precision", "f32|tf32|bf16", cli_choice, &device.precision,
+	  "what the inputs of products may be rounded to (f32)" },
+	{ "kernels", "auto|csr|cusparse", cli_choice, &device.kernels,
+	  "whose sparse kernels a GPU runs" },
+	{ 0 },
+};
+
+static int check_directory(const char *path, const char *directory, const char *const *inputs,
+			   size_t input_count, struct gnn_error *err)
+{
+	bool exists = access(path, F_OK) == 0;
+
+	for (size_t i = 0; i < input_count; i++) {
+		const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+		const char *suffix = strrchr(name, '.');
+		bool is_part =
+			strcmp(name, "manifest") == 0 || (suffix && strcmp(suffix, ".h5") == 0);
+
+		if (inputs[i] && exists &&
+		    (gnn_path_same(path, inputs[i]) ||
+		     (is_part && gnn_path_same(directory, inputs[i]))))
+			return gnn_fail(err, "%s is one of the inputs; write somewhere else", path);
+	}
+	if (!exists && access(directory, W_OK | X_OK) < 0)
+		return gnn_fail_errno(err, "cannot write %s", path);
+	return 0;
+}
+
+int check_output(const char *path, const char *const *inputs, size_t input_count,
+		 struct gnn_error *err)
+{
+	struct stat old;
+	char *directory;
+	int status;
+
+	if (strcmp(path, "-") == 0)
+		return cli_check_binary_output(path, err);
+	if (stat(path, &old) == 0 && S_ISDIR(old.st_mode))
+		return gnn_fail(err, "%s is a directory; name a file", path);
+	directory = gnn_path_parent(path, err);
+	status = directory ? check_directory(path, directory, inputs, input_count, err) : -1;
+	gnn_free(directory);
+	return status;
+}

@@ -1,0 +1,27 @@
+/* The options that gnn-sample, gnn-train and gnn-predict have in common. */
+#ifndef GNN_TOOLS_TRAIN_SHARED_H
+#define GNN_TOOLS_TRAIN_SHARED_H
+
+#include "kernels/backend.h"
+#include "lib/sample/schedule.h"
+#include "tools/cli.h"
+
+extern struct gnn_sampling sampling;
+extern const char *split_name;
+extern const struct cli_option sampling_options[];
+
+extern struct gnn_backend_options device;
+extern const struct cli_option device_options[];
+
+/* Parses up to `most` whole numbers from `least`; -1 is UINT32_MAX if `least` is -1. */
+int parse_numbers(const char *text, long least, uint32_t *numbers, uint32_t most, uint32_t *count,
+		  struct gnn_error *err);
+
+/* Ten neighbours a hop. */
+struct gnn_fanout default_fanout(uint32_t hop_count);
+
+/* Fails unless `path` may be written: it is no directory, and no part of any of the inputs. */
+int check_output(const char *path, const char *const *inputs, size_t input_count,
+		 struct gnn_error *err);
+
+#endif

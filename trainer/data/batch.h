@@ -1,0 +1,76 @@
+/* A sample with all that a step reads beside it, in host memory and as the device sees it. */
+#ifndef GNN_TRAINER_DATA_BATCH_H
+#define GNN_TRAINER_DATA_BATCH_H
+
+#include "trainer/data/graph.h"
+#include "trainer/data/rows.h"
+#include "trainer/network/propagate.h"
+
+/* A GPU's copy of the batch, and the pinned memory that goes there and comes back. */
+struct gnn_staging {
+	char *pinned;
+	char *device;
+	uint64_t capacity;
+	float *results;
+	uint64_t result_capacity;
+	struct gnn_fence *uploaded;
+	struct gnn_fence *computed;
+};
+
+/* It starts zeroed, and its arrays are reused. */
+struct gnn_batch {
+	struct gnn_sample sample;
+	float *facts[GNN_FACT_COUNT]; /* by the sample's nodes */
+	char *labels;                 /* by seed, as a dataset stores them */
+	struct gnn_rows rows;
+	struct gnn_rows own;
+
+	struct gnn_block_arrays blocks[GNN_MAX_HOPS];
+	float *targets;
+	float *loss_weights;
+	struct gnn_view view;
+	struct gnn_staging staging;
+
+	/* In host memory, once the step is over. */
+	struct gnn_matrix logits;
+	const float *losses;
+};
+
+/* What batches are made for. */
+struct gnn_recipe {
+	const struct gnn_network *network;
+	unsigned hop_count; /* of blocks */
+	unsigned facts;     /* a bit for each */
+	bool training;
+	const struct gnn_schema *labels; /* NULL if they are not needed */
+	const float *class_weights;
+};
+
+void gnn_batch_clear(struct gnn_batch *batch, struct gnn_backend *backend);
+
+/* Takes the facts and the seeds' labels from the graph. */
+int gnn_batch_gather(struct gnn_batch *batch, const struct gnn_recipe *recipe,
+		     const struct gnn_graph *graph, struct gnn_error *err);
+
+/* Builds the view, of host memory, from the sample, facts, labels and rows. */
+int gnn_batch_prepare(struct gnn_batch *batch, const struct gnn_recipe *recipe,
+		      struct gnn_error *err);
+
+/* Does all that for the whole graph, with a loss on these nodes, which the caller keeps. */
+int gnn_batch_of_graph(struct gnn_batch *batch, const struct gnn_recipe *recipe,
+		       const struct gnn_graph *graph, const struct gnn_table *table,
+		       struct gnn_row_list seeds, struct gnn_error *err);
+
+/*
+ * Moves the view to a GPU, through the copy queue. `table` is that of batch->rows, or NULL.
+ * The compute queue must then wait for staging.uploaded.
+ */
+int gnn_batch_transfer(struct gnn_batch *batch, const struct gnn_recipe *recipe,
+		       const struct gnn_table *table, struct gnn_backend *gpu,
+		       struct gnn_error *err);
+void gnn_staging_clear(struct gnn_staging *staging, struct gnn_backend *gpu);
+
+/* The bytes of a node's labels, as they are stored. */
+size_t gnn_label_bytes(const struct gnn_schema *schema);
+
+#endif

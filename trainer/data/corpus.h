@@ -1,0 +1,97 @@
+/* What a command works on: a dataset, a batch stream over a dataset, or a stream that has it all.
+ */
+#ifndef GNN_TRAINER_DATA_CORPUS_H
+#define GNN_TRAINER_DATA_CORPUS_H
+
+#include "formats/frames/stream.h"
+#include "formats/store/split.h"
+#include "trainer/data/features.h"
+#include "trainer/data/feed.h"
+
+/* What is known of the data as a whole. The statistics are there once they have been surveyed. */
+struct gnn_summary {
+	uint64_t digests[2]; /* of the dataset and the split */
+	uint32_t node_count;
+	uint32_t counts[GNN_ROLE_COUNT];
+	struct gnn_schema schema;
+	uint32_t position_width;
+	uint32_t data_widths[GNN_EDGE_DATA_COUNT];
+
+	struct gnn_transform statistics;
+	float reaches[GNN_PSEUDO_GIVEN + 1];
+	uint32_t *class_counts; /* among the training nodes */
+};
+
+/* It starts zeroed, and may be closed after any failure. */
+struct gnn_corpus {
+	const struct gnn_env *env;
+	const char *name;
+	struct gnn_summary summary;
+
+	int fd;
+	struct gnn_frame_reader *stream;
+	struct gnn_stream_header header;
+
+	struct gnn_dataset *dataset; /* NULL for a complete stream, as is all that follows */
+	struct gnn_split *split;
+	struct gnn_graph graph;
+	struct gnn_features features;
+	struct gnn_table table;
+	struct gnn_hopper *hopper;
+};
+
+/* NULL and "-" are stdin. */
+int gnn_corpus_open(struct gnn_corpus *corpus, const char *operand, bool may_be_stream,
+		    const struct gnn_env *env, struct gnn_error *err);
+void gnn_corpus_close(struct gnn_corpus *corpus);
+
+/* Loads the split in use; or makes one that trains on every node. */
+int gnn_corpus_use_split(struct gnn_corpus *corpus, const char *name, struct gnn_error *err);
+int gnn_corpus_use_all(struct gnn_corpus *corpus, struct gnn_error *err);
+
+/* Stored features if there are any, else those that stand in for them. */
+struct gnn_feature_choice gnn_corpus_features(const struct gnn_corpus *corpus);
+
+struct gnn_demand {
+	bool edges;
+	bool whole; /* the edges must be in memory */
+	unsigned edge_data;
+	unsigned facts;
+	bool labels;
+	struct gnn_feature_choice features; /* of width 0 for none */
+	enum gnn_sampler_method method;
+};
+
+/* Opens the graph and the features, and loads the edges if they leave enough room. */
+int gnn_corpus_load(struct gnn_corpus *corpus, const struct gnn_demand *demand,
+		    struct gnn_error *err);
+
+struct gnn_survey {
+	bool minimum;
+	bool moments;
+	bool classes;
+	unsigned pseudos; /* a bit for each */
+};
+
+int gnn_corpus_survey(struct gnn_corpus *corpus, struct gnn_survey survey, struct gnn_error *err);
+
+/* Puts corpus->table where it fits beside what the work needs, in memory and on a GPU. */
+int gnn_corpus_place_table(struct gnn_corpus *corpus, struct gnn_backend *backend, uint64_t reserve,
+			   uint64_t device_reserve, struct gnn_error *err);
+
+/*
+ * Starts a spec for batches of one part of the split, through `schedule`, which the caller keeps.
+ * The shapes come from sampling the first batch.
+ */
+int gnn_corpus_schedule(struct gnn_corpus *corpus, const struct gnn_sampling *sampling,
+			enum gnn_role role, struct gnn_schedule *schedule,
+			struct gnn_feed_spec *spec, struct gnn_error *err);
+
+/* Says what is resident, and what a run of `batches` will read and write. */
+void gnn_corpus_announce(const struct gnn_corpus *corpus, const struct gnn_feed_spec *spec,
+			 uint32_t batches);
+
+/* The scratch space that a feed may plan for. */
+uint64_t gnn_scratch_share(const struct gnn_env *env);
+
+#endif

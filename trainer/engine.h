@@ -1,0 +1,62 @@
+/* A network on a device, and the steps that it takes there. */
+#ifndef GNN_TRAINER_ENGINE_H
+#define GNN_TRAINER_ENGINE_H
+
+#include "trainer/data/batch.h"
+
+/* The arrays of the network's size that an engine holds. Inference has the values alone. */
+enum gnn_engine_array {
+	GNN_VALUES,
+	GNN_FIRST_MOMENTS,
+	GNN_SECOND_MOMENTS,
+	GNN_GRADIENTS,
+	GNN_ENGINE_ARRAYS,
+};
+
+struct gnn_fitting {
+	enum gnn_optimizer optimizer;
+	double learning_rate;
+	double weight_decay;
+	double dropout;
+	double input_dropout;
+};
+
+struct gnn_engine {
+	struct gnn_backend *backend;
+	struct gnn_network *network;
+	struct gnn_fitting fitting;
+	enum gnn_loss_kind loss;
+	float *arrays[GNN_ENGINE_ARRAYS];
+	struct gnn_workspace workspace;
+	struct gnn_unit_state *states;
+};
+
+/* `fitting` is NULL for inference. The engine starts zeroed, and may be closed after a failure. */
+int gnn_engine_open(struct gnn_engine *engine, struct gnn_backend *backend,
+		    struct gnn_network *network, const struct gnn_fitting *fitting,
+		    enum gnn_label_type labels, struct gnn_error *err);
+void gnn_engine_close(struct gnn_engine *engine);
+
+/* From and to host memory; NULL sets zeros. */
+void gnn_engine_set(struct gnn_engine *engine, enum gnn_engine_array array, const float *from);
+int gnn_engine_get(struct gnn_engine *engine, enum gnn_engine_array array, float *to,
+		   struct gnn_error *err);
+
+/* These queue their work, which ends with the batch's logits, and losses, going to the host. */
+void gnn_engine_evaluate(struct gnn_engine *engine, struct gnn_batch *batch);
+void gnn_engine_differentiate(struct gnn_engine *engine, struct gnn_batch *batch, uint64_t key);
+
+/* `step` counts from 1. */
+void gnn_engine_update(struct gnn_engine *engine, uint64_t step);
+
+/* The workspace of a step on a batch of this shape and rows of this table. */
+uint64_t gnn_engine_measure(struct gnn_engine *engine, const struct gnn_sample_shape *shape,
+			    const struct gnn_table *table, bool training);
+
+/* A view with sizes and no data, for a dry run. */
+struct gnn_view gnn_dry_view(const struct gnn_sample_shape *shape, const struct gnn_table *table);
+
+/* What the kernels keep in host memory for themselves, roughly. */
+uint64_t gnn_engine_overhead(const struct gnn_engine *engine, const struct gnn_env *env);
+
+#endif

@@ -1,0 +1,31 @@
+/* Exact inference, a layer at a time, over only the nodes that the ones asked for depend on. */
+#ifndef GNN_TRAINER_INFER_INFER_H
+#define GNN_TRAINER_INFER_INFER_H
+
+#include "trainer/data/corpus.h"
+#include "trainer/engine.h"
+
+/* Gets the rows of the nodes asked for, a range at a time, in ascending order of node. */
+typedef int gnn_rows_receiver(void *context, const uint32_t *nodes, uint32_t count,
+			      const float *rows, struct gnn_error *err);
+
+struct gnn_inference {
+	struct gnn_row_list nodes;
+	gnn_rows_receiver *logits;
+	gnn_rows_receiver
+		*embeddings; /* the last unit's input, if it is not the first; may be NULL */
+	void *context;
+};
+
+int gnn_infer(struct gnn_engine *engine, struct gnn_corpus *corpus,
+	      const struct gnn_inference *inference, struct gnn_error *err);
+
+/* What it needs beside the features, in memory and on a GPU, when all else may go to disk. */
+struct gnn_needs {
+	uint64_t memory;
+	uint64_t device;
+};
+
+struct gnn_needs gnn_infer_needs(struct gnn_engine *engine, struct gnn_corpus *corpus);
+
+#endif

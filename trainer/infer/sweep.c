@@ -1,0 +1,85 @@
+#include "trainer/infer/sweep.h"
+
+void gnn_sweep_extend(struct gnn_sweep *sweep)
+{
+	const struct gnn_network *network = sweep->network;
+
+	sweep->end_unit = sweep->first_unit + sweep->reads_edges;
+	while (sweep->end_unit < network->unit_count &&
+	       !gnn_unit_reads_edges(&network->units[sweep->end_unit]))
+		sweep->end_unit++;
+}
+
+uint32_t gnn_sweep_width(const struct gnn_sweep *sweep)
+{
+	const struct gnn_unit *units = sweep->network->units;
+
+	return sweep->end_unit ? units[sweep->end_unit - 1].layer.out_width : units->layer.in_width;
+}
+
+static struct gnn_pass edge_pass(const struct gnn_sweep *sweep,
+				 const struct gnn_propagation *propagation,
+				 const struct gnn_view *view)
+{
+	struct gnn_pass pass = gnn_propagation_pass(propagation);
+
+	pass.block = view->blocks[0];
+	pass.input = gnn_propagate_input(propagation, view);
+	pass.targets = gnn_input_targets(pass.input, view, 0);
+	if (sweep->reads_messages) {
+		pass.messages = pass.input.dense;
+		pass.input = pass.targets = view->own;
+	}
+	return pass;
+}
+
+void gnn_sweep_range(const struct gnn_sweep *sweep, struct gnn_workspace *workspace,
+		     const struct gnn_view *view, struct gnn_yield *yield)
+{
+	const struct gnn_network *network = sweep->network;
+	struct gnn_propagation propagation = { network, workspace };
+	struct gnn_pass pass = gnn_propagation_pass(&propagation);
+
+	gnn_workspace_reset(workspace);
+	pass.input = pass.targets = view->own;
+	for (unsigned u = sweep->first_unit; u < sweep->end_unit; u++) {
+		const struct gnn_unit *unit = &network->units[u];
+		struct gnn_unit_state state = { pass, { .activation = unit->activation } };
+
+		if (gnn_unit_reads_edges(unit))
+			state.pass = edge_pass(sweep, &propagation, view);
+		if (u + 1 == sweep->end_unit)
+			state.out = yield->rows;
+		gnn_propagate_unit(unit, &state);
+		if (u + 2 == network->unit_count)
+			yield->embeddings = state.out;
+		pass.input = pass.targets = (struct gnn_input){ state.out };
+	}
+	yield->rows = pass.input.dense;
+	if (!sweep->message_width)
+		return;
+	if (!yield->messages.data)
+		yield->messages = gnn_temporary(&pass, yield->rows.rows, sweep->message_width);
+
+	const struct gnn_layer *next = &network->units[sweep->end_unit].layer;
+
+	pass.messages = yield->messages;
+	next->ops->project(next, &pass);
+}
+
+uint64_t gnn_sweep_measure(const struct gnn_sweep *sweep, const struct gnn_sample_shape *shape,
+			   const struct gnn_table *table, const struct gnn_table *own_table)
+{
+	struct gnn_sample_shape seeds = { .node_counts = { shape->node_counts[0] } };
+	struct gnn_view view = table ? gnn_dry_view(shape, table) : (struct gnn_view){ 0 };
+	struct gnn_yield yield = { 0 };
+	struct gnn_dry_run run;
+
+	if (own_table)
+		view.own = gnn_dry_view(&seeds, own_table).input;
+	if (table && table->hot_of)
+		view.hot = view.input.dense;
+	gnn_dry_run_start(&run);
+	gnn_sweep_range(sweep, &run.workspace, &view, &yield);
+	return gnn_dry_run_finish(&run);
+}

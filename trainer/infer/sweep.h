@@ -1,0 +1,36 @@
+/*
+ * A sweep takes ranges of nodes through one unit that reads edges (but the first sweep has none),
+ * through any that follow it and read none, and through the next unit's projection.
+ */
+#ifndef GNN_TRAINER_INFER_SWEEP_H
+#define GNN_TRAINER_INFER_SWEEP_H
+
+#include "trainer/engine.h"
+
+struct gnn_sweep {
+	const struct gnn_network *network;
+	unsigned first_unit;
+	unsigned end_unit;
+	bool reads_edges;
+	bool reads_messages;
+	uint32_t message_width; /* for the unit at the end; 0 for none */
+};
+
+/* What a range yields. A matrix that is given beforehand is written in place. */
+struct gnn_yield {
+	struct gnn_matrix rows;
+	struct gnn_matrix messages;
+	struct gnn_matrix embeddings;
+};
+
+/* Finds the end_unit of the sweep that starts at first_unit. */
+void gnn_sweep_extend(struct gnn_sweep *sweep);
+uint32_t gnn_sweep_width(const struct gnn_sweep *sweep);
+void gnn_sweep_range(const struct gnn_sweep *sweep, struct gnn_workspace *workspace,
+		     const struct gnn_view *view, struct gnn_yield *yield);
+
+/* The workspace for a range of this shape. `table` has the rows that its sources contribute. */
+uint64_t gnn_sweep_measure(const struct gnn_sweep *sweep, const struct gnn_sample_shape *shape,
+			   const struct gnn_table *table, const struct gnn_table *own_table);
+
+#endif

@@ -1,0 +1,292 @@
+#include "trainer/score.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/memory.h"
+#include "lib/types.h"
+
+const char *const gnn_metric_names[] = { "accuracy", "auc", "ap", "f1", "rmse" };
+
+static bool ranks(enum gnn_metric metric)
+{
+	return metric == GNN_METRIC_AUC || metric == GNN_METRIC_AP;
+}
+
+static enum gnn_metric default_metric(const struct gnn_schema *schema)
+{
+	if (schema->label_type == GNN_LABELS_NUMBER)
+		return GNN_METRIC_RMSE;
+	if (schema->label_type == GNN_LABELS_MULTI)
+		return GNN_METRIC_F1;
+	return schema->label_width == 2 ? GNN_METRIC_AUC : GNN_METRIC_ACCURACY;
+}
+
+static int find_class(const struct gnn_schema *schema, const char *name, uint32_t *found,
+		      struct gnn_error *err)
+{
+	char *end;
+	unsigned long number = strtoul(name, &end, 10);
+
+	if (schema->label_type != GNN_LABELS_CLASS)
+		return gnn_fail_misuse(err, "--positive needs labels that are one class a node");
+	*found = !schema->label_names && !*end && number < schema->label_width ? (uint32_t)number
+									       : GNN_NO_CLASS;
+	for (uint32_t i = 0; schema->label_names && i < schema->label_width; i++)
+		if (strcmp(schema->label_names[i], name) == 0)
+			*found = i;
+	if (*found != GNN_NO_CLASS)
+		return 0;
+	gnn_error_set(err, "--positive: there is no class '%s'; the classes are", name);
+	if (!schema->label_names)
+		return gnn_fail_misuse(err, "%s 0 to %u", err->message, schema->label_width - 1);
+	for (uint32_t i = 0; i < GNN_MIN(schema->label_width, 256); i++)
+		gnn_error_set_misuse(err, "%s '%s'", err->message, schema->label_names[i]);
+	return -1;
+}
+
+int gnn_judging_change(struct gnn_judging *judging, enum gnn_metric metric, const char *positive,
+		       const struct gnn_schema *schema, struct gnn_error *err)
+{
+	bool classes = schema->label_type == GNN_LABELS_CLASS;
+
+	judging->metric = metric == GNN_METRIC_DEFAULT ? default_metric(schema) : metric;
+	if (positive && find_class(schema, positive, &judging->positive, err) < 0)
+		return -1;
+	if ((judging->metric == GNN_METRIC_RMSE) != (schema->label_type == GNN_LABELS_NUMBER))
+		return gnn_fail_misuse(err, "--metric %s does not suit these labels; try %s",
+				       gnn_metric_names[judging->metric],
+				       gnn_metric_names[default_metric(schema)]);
+	if (ranks(judging->metric) && classes && judging->positive == GNN_NO_CLASS)
+		return gnn_fail_misuse(err, "--metric %s over %u classes needs --positive CLASS",
+				       gnn_metric_names[judging->metric], schema->label_width);
+	return 0;
+}
+
+int gnn_judging_choose(struct gnn_judging *judging, enum gnn_metric metric, const char *positive,
+		       const struct gnn_schema *schema, struct gnn_error *err)
+{
+	bool binary = schema->label_type == GNN_LABELS_CLASS && schema->label_width == 2;
+
+	judging->positive = binary ? 1 : GNN_NO_CLASS;
+	return gnn_judging_change(judging, metric, positive, schema, err);
+}
+
+bool gnn_score_beats(enum gnn_metric metric, double score, double other)
+{
+	return isnan(other) || (metric == GNN_METRIC_RMSE ? score < other : score > other);
+}
+
+int gnn_scorer_open(struct gnn_scorer *scorer, struct gnn_judging judging,
+		    const struct gnn_schema *schema, struct gnn_error *err)
+{
+	*scorer = (struct gnn_scorer){ judging, schema->label_type, schema->label_width };
+	return GNN_GROW(scorer->tallies, scorer->width, err);
+}
+
+void gnn_scorer_close(struct gnn_scorer *scorer)
+{
+	gnn_free(scorer->tallies);
+	gnn_free(scorer->ranked);
+}
+
+void gnn_scorer_reset(struct gnn_scorer *scorer)
+{
+	scorer->rows = 0;
+	scorer->squares = 0;
+	scorer->ranked_count = 0;
+	memset(scorer->tallies, 0, scorer->width * sizeof(*scorer->tallies));
+}
+
+/* Finding the maximum first, in four chains, takes no branch that depends on the data. */
+uint32_t gnn_best_class(const float *logits, uint32_t count)
+{
+	float most[4] = { logits[0], logits[0], logits[0], logits[0] };
+	uint32_t best = count;
+	uint32_t i = 0;
+
+	for (; i + 4 <= count; i += 4)
+		for (unsigned k = 0; k < 4; k++)
+			most[k] = GNN_MAX(most[k], logits[i + k]);
+	for (; i < count; i++)
+		most[0] = GNN_MAX(most[0], logits[i]);
+
+	float largest = GNN_MAX(GNN_MAX(most[0], most[1]), GNN_MAX(most[2], most[3]));
+
+	for (i = count; i-- > 0;)
+		best = logits[i] == largest ? i : best;
+	return best < count ? best : 0;
+}
+
+static int rank(struct gnn_scorer *scorer, float score, uint32_t column, bool truth,
+		struct gnn_error *err)
+{
+	if (GNN_GROW(scorer->ranked, scorer->ranked_count + 1, err) < 0)
+		return -1;
+	scorer->ranked[scorer->ranked_count++] = (struct gnn_ranked){ score, 2 * column + truth };
+	return 0;
+}
+
+/* Unlike a probability, this does not round to 1, which would make false ties. */
+static float log_odds(const float *logits, uint32_t count, uint32_t positive)
+{
+	float most = -INFINITY;
+	double sum = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		most = i == positive ? most : GNN_MAX(most, logits[i]);
+	for (uint32_t i = 0; i < count; i++)
+		sum += i == positive ? 0 : exp((double)logits[i] - most);
+	return (float)((double)logits[positive] - most - log(sum));
+}
+
+static int add_class(struct gnn_scorer *scorer, const float *logits, uint32_t actual,
+		     struct gnn_error *err)
+{
+	uint32_t predicted = gnn_best_class(logits, scorer->width);
+	uint32_t positive = scorer->judging.positive;
+
+	if (actual >= scorer->width)
+		return 0;
+	scorer->rows++;
+	scorer->tallies[actual].actual++;
+	scorer->tallies[actual].hits += predicted == actual;
+	scorer->tallies[predicted].predicted++;
+	if (!ranks(scorer->judging.metric))
+		return 0;
+	return rank(scorer, log_odds(logits, scorer->width, positive), 0, actual == positive, err);
+}
+
+static int add_labels(struct gnn_scorer *scorer, const float *logits, const int8_t *labels,
+		      struct gnn_error *err)
+{
+	if (labels[0] < 0)
+		return 0;
+	scorer->rows++;
+	for (uint32_t i = 0; i < scorer->width; i++) {
+		scorer->tallies[i].actual += labels[i] > 0;
+		scorer->tallies[i].predicted += logits[i] > 0;
+		scorer->tallies[i].hits += labels[i] > 0 && logits[i] > 0;
+		if (ranks(scorer->judging.metric) &&
+		    rank(scorer, logits[i], i, labels[i] > 0, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void add_numbers(struct gnn_scorer *scorer, const float *logits, const float *numbers)
+{
+	if (isnan(numbers[0]))
+		return;
+	scorer->rows++;
+	for (uint32_t i = 0; i < scorer->width; i++)
+		scorer->squares += pow((double)logits[i] - numbers[i], 2);
+}
+
+int gnn_scorer_add(struct gnn_scorer *scorer, const float *logits, const void *label,
+		   struct gnn_error *err)
+{
+	if (scorer->label_type == GNN_LABELS_CLASS)
+		return add_class(scorer, logits, *(const uint32_t *)label, err);
+	if (scorer->label_type == GNN_LABELS_MULTI)
+		return add_labels(scorer, logits, label, err);
+	add_numbers(scorer, logits, label);
+	return 0;
+}
+
+static int by_column_then_descending(const void *a, const void *b)
+{
+	const struct gnn_ranked *first = a;
+	const struct gnn_ranked *second = b;
+
+	if (first->truth / 2 != second->truth / 2)
+		return first->truth < second->truth ? -1 : 1;
+	return (first->score < second->score) - (first->score > second->score);
+}
+
+/* The area under the ROC curve or the average precision. Equal scores pass a threshold together. */
+static double area(enum gnn_metric metric, const struct gnn_ranked *ranked, uint64_t count)
+{
+	double positives = 0;
+	double negatives = 0;
+	double sum = 0;
+
+	for (uint64_t i = 0; i < count;) {
+		double tied[2] = { 0, 0 };
+
+		do
+			tied[ranked[i++].truth % 2]++;
+		while (i < count && ranked[i].score == ranked[i - 1].score);
+		positives += tied[1];
+		negatives += tied[0];
+		if (metric == GNN_METRIC_AUC)
+			sum += tied[0] * (positives - tied[1] / 2);
+		else
+			sum += tied[1] * positives / (positives + negatives);
+	}
+	if (positives == 0 || (metric == GNN_METRIC_AUC && negatives == 0))
+		return NAN;
+	return sum / positives / (metric == GNN_METRIC_AUC ? negatives : 1);
+}
+
+/* The mean over the columns where it has a value. */
+static double mean_area(struct gnn_scorer *scorer)
+{
+	double sum = 0;
+	double columns = 0;
+
+	qsort(scorer->ranked, scorer->ranked_count, sizeof(*scorer->ranked),
+	      by_column_then_descending);
+	for (uint64_t first = 0; first < scorer->ranked_count; first += scorer->rows) {
+		double value = area(scorer->judging.metric, scorer->ranked + first, scorer->rows);
+
+		sum += isnan(value) ? 0 : value;
+		columns += !isnan(value);
+	}
+	return columns ? sum / columns : NAN;
+}
+
+static double f1_of(struct gnn_tally tally)
+{
+	return tally.hits ? 2.0 * (double)tally.hits / (double)(tally.predicted + tally.actual) : 0;
+}
+
+static double macro_f1(const struct gnn_scorer *scorer)
+{
+	double sum = 0;
+	double classes = 0;
+
+	for (uint32_t i = 0; i < scorer->width; i++) {
+		sum += f1_of(scorer->tallies[i]);
+		classes += scorer->tallies[i].predicted + scorer->tallies[i].actual > 0;
+	}
+	return sum / classes;
+}
+
+double gnn_scorer_result(struct gnn_scorer *scorer)
+{
+	double cells = (double)scorer->rows * scorer->width;
+	struct gnn_tally total = { 0 };
+
+	if (scorer->rows == 0)
+		return NAN;
+	if (scorer->judging.metric == GNN_METRIC_RMSE)
+		return sqrt(scorer->squares / cells);
+	if (ranks(scorer->judging.metric))
+		return mean_area(scorer);
+	for (uint32_t i = 0; i < scorer->width; i++) {
+		total.hits += scorer->tallies[i].hits;
+		total.predicted += scorer->tallies[i].predicted;
+		total.actual += scorer->tallies[i].actual;
+	}
+	if (scorer->label_type == GNN_LABELS_MULTI && scorer->judging.metric == GNN_METRIC_F1)
+		return f1_of(total);
+	if (scorer->label_type == GNN_LABELS_MULTI)
+		return 1 - (double)(total.predicted + total.actual - 2 * total.hits) / cells;
+	if (scorer->judging.metric == GNN_METRIC_ACCURACY)
+		return (double)total.hits / (double)scorer->rows;
+	if (scorer->judging.positive == GNN_NO_CLASS)
+		return macro_f1(scorer);
+	return f1_of(scorer->tallies[scorer->judging.positive]);
+}

@@ -1,0 +1,77 @@
+/* Metrics, tallied on the host a row of logits at a time. */
+#ifndef GNN_TRAINER_SCORE_H
+#define GNN_TRAINER_SCORE_H
+
+#include <stdbool.h>
+
+#include "formats/store/schema.h"
+
+#define GNN_NO_CLASS UINT32_MAX
+
+/* Models hold these numbers. */
+enum gnn_metric {
+	GNN_METRIC_ACCURACY,
+	GNN_METRIC_AUC,
+	GNN_METRIC_AP,
+	GNN_METRIC_F1,
+	GNN_METRIC_RMSE,
+	GNN_METRIC_DEFAULT,
+};
+
+extern const char *const gnn_metric_names[];
+
+struct gnn_judging {
+	enum gnn_metric metric;
+	uint32_t positive; /* the class that auc, ap and f1 are about, or GNN_NO_CLASS */
+};
+
+/* Fills in the defaults, and refuses a metric that the labels cannot have. */
+int gnn_judging_choose(struct gnn_judging *judging, enum gnn_metric metric, const char *positive,
+		       const struct gnn_schema *schema, struct gnn_error *err);
+
+/* Likewise, but keeps its positive class unless one is named. */
+int gnn_judging_change(struct gnn_judging *judging, enum gnn_metric metric, const char *positive,
+		       const struct gnn_schema *schema, struct gnn_error *err);
+
+/* Anything is better than NaN. */
+bool gnn_score_beats(enum gnn_metric metric, double score, double other);
+
+/* For one class, or one of several labels. */
+struct gnn_tally {
+	uint64_t hits;
+	uint64_t predicted;
+	uint64_t actual;
+};
+
+struct gnn_ranked {
+	float score;
+	uint32_t truth; /* twice the label's column, plus one if the node has the label */
+};
+
+struct gnn_scorer {
+	struct gnn_judging judging;
+	enum gnn_label_type label_type;
+	uint32_t width;
+	uint64_t rows;
+	double squares;
+	struct gnn_tally *tallies;
+	struct gnn_ranked *ranked; /* for auc and ap */
+	uint64_t ranked_count;
+};
+
+int gnn_scorer_open(struct gnn_scorer *scorer, struct gnn_judging judging,
+		    const struct gnn_schema *schema, struct gnn_error *err);
+void gnn_scorer_close(struct gnn_scorer *scorer);
+void gnn_scorer_reset(struct gnn_scorer *scorer);
+
+/* `label` is as a dataset stores it. An unlabelled node is passed over. */
+int gnn_scorer_add(struct gnn_scorer *scorer, const float *logits, const void *label,
+		   struct gnn_error *err);
+
+/* NaN where the metric has no value, as without rows. */
+double gnn_scorer_result(struct gnn_scorer *scorer);
+
+/* The first of the largest. */
+uint32_t gnn_best_class(const float *logits, uint32_t count);
+
+#endif

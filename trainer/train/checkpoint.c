@@ -1,0 +1,199 @@
+/* A checkpoint holds what a run was started with, and all that it has come to since. */
+#include "trainer/train/trainer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "lib/memory.h"
+
+#define IDENTITY_FIELDS (GNN_MODEL_FIELDS + GNN_SAMPLING_FIELDS + 20)
+#define STATE_FIELDS 24
+#define SAVED_ARRAYS GNN_GRADIENTS
+
+static const char *const array_names[SAVED_ARRAYS] = { "values", "first_moments",
+						       "second_moments" };
+
+struct identity {
+	uint64_t init_digest;
+	struct gnn_field fields[IDENTITY_FIELDS];
+};
+
+/* The data's digests come first, since much that follows would change with them. */
+static void list_identity(struct gnn_trainer *trainer, struct identity *identity)
+{
+	struct gnn_training *options = &trainer->options;
+	uint64_t *digests = trainer->corpus->summary.digests;
+	const struct gnn_field own[] = {
+		{ "dataset", GNN_U64, 1, &digests[0] },
+		{ "split", GNN_U64, 1, &digests[1] },
+		{ "seed", GNN_U64, 1, &options->seed },
+		{ "full", GNN_U8, 1, &options->full },
+		{ "optimizer", GNN_U32, 1, &options->fitting.optimizer },
+		{ "lr", GNN_F64, 1, &options->fitting.learning_rate },
+		{ "weight-decay", GNN_F64, 1, &options->fitting.weight_decay },
+		{ "dropout", GNN_F64, 1, &options->fitting.dropout },
+		{ "input-dropout", GNN_F64, 1, &options->fitting.input_dropout },
+		{ "class-weight", GNN_U8, 1, &options->balanced },
+		{ "eval-every", GNN_U32, 1, &options->eval_every },
+		{ "patience", GNN_U32, 1, &options->patience },
+		{ "repeat", GNN_U32, 1, &options->repeat },
+		{ "no-test", GNN_U8, 1, &options->no_test },
+		{ "precision", GNN_U32, 1, &options->backend.precision },
+		{ "init", GNN_U64, 1, &identity->init_digest },
+	};
+	struct gnn_field *next = identity->fields + GNN_COUNT(own);
+	size_t bytes = trainer->model.network->value_count * sizeof(float);
+
+	identity->init_digest = trainer->initial ? XXH3_64bits(trainer->initial, bytes) : 0;
+	memcpy(identity->fields, own, sizeof(own));
+	next += gnn_model_fields(&trainer->model, next);
+	gnn_sampling_fields(&options->sampling, next);
+}
+
+static void list_state(struct gnn_trainer *trainer, struct gnn_field *fields)
+{
+	struct gnn_position *at = &trainer->at;
+	struct gnn_scorer *scorer = &trainer->train_scorer;
+	uint64_t values = trainer->model.network->value_count;
+	const struct gnn_field all[STATE_FIELDS] = {
+		{ "run", GNN_U32, 1, &at->run },
+		{ "epoch", GNN_U32, 1, &at->epoch },
+		{ "finished", GNN_U32, 1, &at->finished },
+		{ "stale", GNN_U32, 1, &at->stale },
+		{ "step", GNN_U64, 1, &at->step },
+		{ "best", GNN_U8, sizeof(at->best), &at->best },
+		{ "loss", GNN_F64, 1, &at->loss },
+		{ "seconds", GNN_F64, 1, &at->seconds },
+		{ "timed_count", GNN_U64, 1, &at->timed_count },
+		{ "runs", GNN_U8, trainer->options.repeat * sizeof(*trainer->runs), trainer->runs },
+		{ "best_values", GNN_F32, values, trainer->best_values },
+		{ "kept_values", GNN_F32, values, trainer->model.values },
+		{ "scored_rows", GNN_U64, 1, &scorer->rows },
+		{ "squares", GNN_F64, 1, &scorer->squares },
+		{ "tallies", GNN_U64, 3 * (uint64_t)scorer->width, scorer->tallies },
+		{ "ranked_count", GNN_U64, 1, &scorer->ranked_count },
+	};
+
+	memcpy(fields, all, sizeof(all));
+}
+
+struct saving {
+	struct gnn_trainer *trainer;
+	struct identity identity;
+	float *arrays[SAVED_ARRAYS];
+};
+
+static void fill_frame(const void *context, struct gnn_frame_writer *writer)
+{
+	const struct saving *saving = context;
+	struct gnn_trainer *trainer = saving->trainer;
+	const struct gnn_scorer *scorer = &trainer->train_scorer;
+	struct gnn_field state[STATE_FIELDS];
+
+	list_state(trainer, state);
+	gnn_frame_add_fields(writer, saving->identity.fields);
+	gnn_frame_add_fields(writer, state);
+	gnn_frame_add(writer, "epoch_seconds", GNN_F64, trainer->at.timed_count,
+		      trainer->epoch_seconds);
+	gnn_frame_add(writer, "ranked", GNN_U64, scorer->ranked_count, scorer->ranked);
+	for (unsigned i = 0; i < SAVED_ARRAYS; i++)
+		gnn_frame_add(writer, array_names[i], GNN_F32, trainer->model.network->value_count,
+			      saving->arrays[i]);
+}
+
+int gnn_checkpoint_save(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct saving saving = { trainer };
+	int status = 0;
+
+	list_identity(trainer, &saving.identity);
+	for (unsigned i = 0; status == 0 && i < SAVED_ARRAYS; i++) {
+		status = GNN_GROW(saving.arrays[i], trainer->model.network->value_count, err);
+		if (status == 0)
+			status = gnn_engine_get(&trainer->engine, i, saving.arrays[i], err);
+	}
+	if (status == 0)
+		status = gnn_frames_save(GNN_CHECKPOINT_FRAMES, trainer->checkpoint, fill_frame,
+					 &saving, err);
+	for (unsigned i = 0; i < SAVED_ARRAYS; i++)
+		gnn_free(saving.arrays[i]);
+	trainer->checkpointed_at = gnn_now();
+	return status;
+}
+
+static int check_identity(struct gnn_trainer *trainer, const struct gnn_frame_reader *reader,
+			  struct gnn_error *err)
+{
+	struct identity identity;
+
+	list_identity(trainer, &identity);
+	for (const struct gnn_field *field = identity.fields; field->name; field++) {
+		const void *saved =
+			gnn_frame_get(reader, field->name, field->type, field->count, err);
+
+		if (!saved)
+			return -1;
+		if (memcmp(saved, field->data, field->count * gnn_type_size(field->type)) != 0)
+			return gnn_fail(
+				err,
+				"%s is of a run that differs in its %s; give the same data and "
+				"options, or drop --resume to start afresh",
+				trainer->checkpoint, field->name);
+	}
+	return 0;
+}
+
+static bool is_possible(const struct gnn_trainer *trainer)
+{
+	const struct gnn_position *at = &trainer->at;
+	const struct gnn_scorer *scorer = &trainer->train_scorer;
+	uint64_t batches = trainer->supplies[GNN_TRAIN].batch_count;
+
+	return at->run < trainer->options.repeat && at->epoch <= trainer->options.sampling.epochs &&
+	       at->step >= at->epoch * batches && at->step <= (at->epoch + 1ULL) * batches &&
+	       (scorer->ranked_count == 0 ||
+		(scorer->rows && scorer->ranked_count % scorer->rows == 0));
+}
+
+static int restore(struct gnn_trainer *trainer, const struct gnn_frame_reader *reader,
+		   struct gnn_error *err)
+{
+	struct gnn_scorer *scorer = &trainer->train_scorer;
+	struct gnn_field state[STATE_FIELDS];
+
+	list_state(trainer, state);
+	if (check_identity(trainer, reader, err) < 0 ||
+	    gnn_frame_copy_fields(reader, state, err) < 0 ||
+	    gnn_frame_copy(reader, "ranked", GNN_U64, scorer->ranked_count, &scorer->ranked, err) <
+		    0 ||
+	    gnn_frame_copy(reader, "epoch_seconds", GNN_F64, trainer->at.timed_count,
+			   &trainer->epoch_seconds, err) < 0)
+		return -1;
+	if (!is_possible(trainer))
+		return gnn_frame_refuse(reader, "step", err);
+	for (unsigned i = 0; i < SAVED_ARRAYS; i++) {
+		const float *array = gnn_frame_get(reader, array_names[i], GNN_F32,
+						   trainer->model.network->value_count, err);
+
+		if (!array)
+			return -1;
+		gnn_engine_set(&trainer->engine, i, array);
+	}
+	return 1;
+}
+
+int gnn_checkpoint_load(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_frame_reader *reader;
+	int status;
+
+	if (access(trainer->checkpoint, F_OK) < 0 && errno == ENOENT)
+		return 0;
+	reader = gnn_frames_load(GNN_CHECKPOINT_FRAMES, trainer->checkpoint, trainer->corpus->env,
+				 err);
+	status = reader ? restore(trainer, reader, err) : -1;
+	gnn_frame_reader_close(reader);
+	return status;
+}

@@ -1,0 +1,215 @@
+/*
+ * The training loop. Between any two calls that can fail with an interruption, trainer->at says
+ * exactly what is done, so a checkpoint may be written from wherever the failure surfaces.
+ */
+#include "trainer/train/epochs.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "lib/memory.h"
+#include "lib/random.h"
+
+#define CHECKPOINT_SECONDS 30
+
+static uint32_t epoch_batches(const struct gnn_trainer *trainer)
+{
+	return trainer->supplies[GNN_TRAIN].batch_count;
+}
+
+static int fail_diverged(const struct gnn_trainer *trainer, const char *what, struct gnn_error *err)
+{
+	return gnn_fail(err, "%s not finite in epoch %u; lower --lr, or try --standardize", what,
+			trainer->at.epoch + 1);
+}
+
+static int tally(void *context, const struct gnn_batch *batch, struct gnn_error *err)
+{
+	struct gnn_trainer *trainer = context;
+	double loss = 0;
+
+	for (uint32_t i = 0; i < batch->logits.rows; i++)
+		loss += batch->losses[i];
+	trainer->at.loss += loss * batch->logits.rows;
+	if (!isfinite(loss))
+		return fail_diverged(trainer, "the loss is", err);
+	return gnn_score_batch(&trainer->train_scorer, batch, &trainer->model.schema, err);
+}
+
+static void step(struct gnn_trainer *trainer, struct gnn_batch *batch)
+{
+	uint64_t seed = trainer->options.seed + trainer->at.run;
+	uint64_t key = gnn_random(gnn_random_key(seed, GNN_RANDOM_DROPOUT), trainer->at.step);
+	uint64_t total = (uint64_t)trainer->options.sampling.epochs * epoch_batches(trainer);
+
+	gnn_engine_differentiate(&trainer->engine, batch, key);
+	gnn_engine_update(&trainer->engine, ++trainer->at.step);
+	gnn_show_progress(trainer->corpus->env, "training", "batches",
+			  trainer->at.run * total + trainer->at.step,
+			  trainer->options.repeat * total);
+}
+
+static bool checkpoint_is_due(const struct gnn_trainer *trainer)
+{
+	return trainer->checkpoint && gnn_now() - trainer->checkpointed_at >= CHECKPOINT_SECONDS;
+}
+
+static int train_whole(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_backend *backend = trainer->engine.backend;
+	double start = gnn_now();
+
+	if (gnn_check_interrupt(trainer->corpus->env, err) < 0)
+		return -1;
+	step(trainer, &trainer->whole);
+	backend->memory->wait(backend);
+	if (gnn_backend_status(backend, err) < 0 || tally(trainer, &trainer->whole, err) < 0)
+		return -1;
+	trainer->result->profile.stages[GNN_STAGE_COMPUTE].busy += gnn_now() - start;
+	return checkpoint_is_due(trainer) ? gnn_checkpoint_save(trainer, err) : 0;
+}
+
+/* Whatever happens, the batches that were trained are tallied. */
+static int train_batches(struct gnn_trainer *trainer, struct gnn_feed *feed, uint64_t end,
+			 struct gnn_error *err)
+{
+	while (trainer->at.step < end) {
+		struct gnn_batch *batch = gnn_feed_next(feed, err);
+
+		if (!batch) {
+			if (err->code == EINTR)
+				gnn_feed_drain(feed, err);
+			return -1;
+		}
+		step(trainer, batch);
+		if (checkpoint_is_due(trainer) &&
+		    (gnn_feed_drain(feed, err) < 0 || gnn_checkpoint_save(trainer, err) < 0))
+			return -1;
+	}
+	return gnn_feed_drain(feed, err);
+}
+
+/* The epoch that the next validation follows. A feed runs on until then. */
+static uint32_t next_pause(const struct gnn_trainer *trainer)
+{
+	uint64_t every =
+		trainer->corpus->summary.counts[GNN_VALID] ? trainer->options.eval_every : 0;
+	uint32_t epochs = trainer->options.sampling.epochs;
+
+	return every ? (uint32_t)GNN_MIN(gnn_round_up(trainer->at.epoch + 1ULL, every), epochs)
+		     : epochs;
+}
+
+static struct gnn_feed *open_feed(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_supply *supply = &trainer->supplies[GNN_TRAIN];
+	struct gnn_feed_spec spec = supply->spec;
+
+	supply->schedule.sampling.seed = trainer->options.sampling.seed + trainer->at.run;
+	spec.first = trainer->at.step;
+	spec.count = (uint64_t)next_pause(trainer) * supply->batch_count - spec.first;
+	spec.finish = tally;
+	spec.finish_context = trainer;
+	spec.profile = &trainer->result->profile;
+	if (spec.profile->first_wait == 0)
+		gnn_corpus_announce(trainer->corpus, &spec, supply->batch_count);
+	return gnn_feed_open(&spec, err);
+}
+
+static int keep_weights(struct gnn_trainer *trainer, double valid, struct gnn_error *err)
+{
+	struct gnn_position *at = &trainer->at;
+	bool finite = true;
+
+	if (gnn_engine_get(&trainer->engine, GNN_VALUES, trainer->best_values, err) < 0)
+		return -1;
+	for (size_t i = 0; i < trainer->model.network->value_count; i++)
+		finite &= fabsf(trainer->best_values[i]) < INFINITY;
+	if (!finite)
+		return fail_diverged(trainer, "the weights are", err);
+	at->best = (struct gnn_run_result){ valid, NAN, at->step / epoch_batches(trainer) };
+	at->stale = 0;
+	return 0;
+}
+
+/* Without --eval-every, the last weights are kept, and scored once. */
+static int validate(struct gnn_trainer *trainer, double *valid, struct gnn_error *err)
+{
+	const struct gnn_training *options = &trainer->options;
+	struct gnn_position *at = &trainer->at;
+
+	if ((options->eval_every || !options->no_test) &&
+	    gnn_trainer_evaluate(trainer, GNN_VALID, valid, err) < 0)
+		return -1;
+	if (gnn_score_beats(trainer->model.judging.metric, *valid, at->best.valid))
+		return keep_weights(trainer, *valid, err);
+	at->stale++;
+	return 0;
+}
+
+static int close_epoch(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	const struct gnn_training *options = &trainer->options;
+	struct gnn_position *at = &trainer->at;
+	struct gnn_epoch_report report = {
+		.metric = trainer->model.judging.metric,
+		.run = at->run,
+		.epoch = at->epoch + 1,
+		.batches = epoch_batches(trainer),
+		.loss = at->loss / (double)trainer->train_scorer.rows,
+		.train = gnn_scorer_result(&trainer->train_scorer),
+		.valid = NAN,
+		.seconds = at->seconds,
+	};
+
+	if (GNN_GROW(trainer->epoch_seconds, at->timed_count + 1, err) < 0 ||
+	    (report.epoch == next_pause(trainer) && validate(trainer, &report.valid, err) < 0))
+		return -1;
+	trainer->epoch_seconds[at->timed_count++] = at->seconds;
+	gnn_scorer_reset(&trainer->train_scorer);
+	at->loss = at->seconds = 0;
+	at->epoch++;
+	at->finished = at->epoch == options->sampling.epochs ||
+		       (options->patience && at->stale >= options->patience);
+	return trainer->observer->epoch(trainer->observer->context, &report, err);
+}
+
+/* Validation may need the memory of the feed, which is therefore closed before it. */
+static int train_epoch(struct gnn_trainer *trainer, struct gnn_feed **feed, struct gnn_error *err)
+{
+	struct gnn_position *at = &trainer->at;
+	uint64_t end = (at->epoch + 1ULL) * epoch_batches(trainer);
+	double start = gnn_now();
+	int status = 0;
+
+	if (at->step < end && trainer->options.full) {
+		status = train_whole(trainer, err);
+	} else if (at->step < end) {
+		if (!*feed)
+			*feed = open_feed(trainer, err);
+		status = *feed ? train_batches(trainer, *feed, end, err) : -1;
+	}
+	at->seconds += gnn_now() - start;
+	if (status < 0 || at->epoch + 1 == next_pause(trainer)) {
+		gnn_feed_close(*feed);
+		*feed = NULL;
+	}
+	return status;
+}
+
+int gnn_run_epochs(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_feed *feed = NULL;
+	double valid = NAN;
+	int status = 0;
+
+	if (trainer->options.sampling.epochs == 0)
+		return validate(trainer, &valid, err);
+	while (status == 0 && !trainer->at.finished) {
+		status = train_epoch(trainer, &feed, err);
+		if (status == 0)
+			status = close_epoch(trainer, err);
+	}
+	gnn_feed_close(feed);
+	return status;
+}

@@ -1,0 +1,123 @@
+/* Scores the validation or test nodes: on the whole graph, on samples, or layer by layer. */
+#include "trainer/train/trainer.h"
+
+#include "trainer/infer/infer.h"
+
+int gnn_score_batch(struct gnn_scorer *scorer, const struct gnn_batch *batch,
+		    const struct gnn_schema *schema, struct gnn_error *err)
+{
+	const struct gnn_matrix *logits = &batch->logits;
+	size_t label_bytes = gnn_label_bytes(schema);
+
+	for (uint32_t i = 0; i < logits->rows; i++) {
+		const float *row =
+			logits->data + (logits->index ? logits->index[i] : i) * logits->stride;
+
+		if (gnn_scorer_add(scorer, row, batch->labels + i * label_bytes, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int score_node(struct gnn_trainer *trainer, size_t node, const float *logits,
+		      struct gnn_error *err)
+{
+	const struct gnn_graph *graph = &trainer->corpus->graph;
+
+	return gnn_scorer_add(&trainer->scorer, logits, graph->labels + node * graph->label_bytes,
+			      err);
+}
+
+static int evaluate_whole(struct gnn_trainer *trainer, struct gnn_row_list nodes,
+			  struct gnn_error *err)
+{
+	struct gnn_backend *backend = trainer->engine.backend;
+	const struct gnn_matrix *logits = &trainer->whole.logits;
+
+	gnn_engine_evaluate(&trainer->engine, &trainer->whole);
+	backend->memory->wait(backend);
+	if (gnn_backend_status(backend, err) < 0)
+		return -1;
+	for (uint32_t i = 0; i < nodes.count; i++)
+		if (score_node(trainer, nodes.rows[i],
+			       logits->data + nodes.rows[i] * logits->stride, err))
+			return -1;
+	return 0;
+}
+
+static int score_range(void *context, const uint32_t *nodes, uint32_t count, const float *rows,
+		       struct gnn_error *err)
+{
+	struct gnn_trainer *trainer = context;
+
+	for (size_t i = 0; i < count; i++)
+		if (score_node(trainer, nodes[i], rows + i * trainer->scorer.width, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int score_sample(void *context, const struct gnn_batch *batch, struct gnn_error *err)
+{
+	struct gnn_trainer *trainer = context;
+
+	return gnn_score_batch(&trainer->scorer, batch, &trainer->model.schema, err);
+}
+
+static int evaluate_samples(struct gnn_trainer *trainer, enum gnn_role role, struct gnn_error *err)
+{
+	struct gnn_supply *supply = &trainer->supplies[role];
+	struct gnn_feed_spec spec = supply->spec;
+	struct gnn_feed *feed;
+	int status;
+
+	supply->schedule.sampling.seed = trainer->options.sampling.seed + trainer->at.run;
+	spec.finish = score_sample;
+	spec.finish_context = trainer;
+	if (spec.read && role == GNN_VALID)
+		spec.first = (trainer->at.step / trainer->supplies[GNN_TRAIN].batch_count - 1) *
+			     spec.count;
+	gnn_workspace_clear(&trainer->engine.workspace);
+	feed = gnn_feed_open(&spec, err);
+	status = feed ? 0 : -1;
+	for (uint64_t i = 0; status == 0 && i < spec.count; i++) {
+		struct gnn_batch *batch = gnn_feed_next(feed, err);
+
+		if (batch)
+			gnn_engine_evaluate(&trainer->engine, batch);
+		status = batch ? 0 : -1;
+		gnn_show_progress(spec.env, "evaluating", "batches", i + 1, spec.count);
+	}
+	if (status == 0)
+		status = gnn_feed_drain(feed, err);
+	gnn_feed_close(feed);
+	gnn_workspace_clear(&trainer->engine.workspace);
+	return status;
+}
+
+static int evaluate(struct gnn_trainer *trainer, enum gnn_role role, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = trainer->corpus;
+
+	if (gnn_trainer_samples_evaluation(trainer))
+		return evaluate_samples(trainer, role, err);
+
+	struct gnn_row_list nodes = { corpus->split->nodes[role], 0, corpus->split->counts[role] };
+	struct gnn_inference inference = { nodes, score_range, NULL, trainer };
+
+	if (trainer->options.full)
+		return evaluate_whole(trainer, nodes, err);
+	return gnn_infer(&trainer->engine, corpus, &inference, err);
+}
+
+int gnn_trainer_evaluate(struct gnn_trainer *trainer, enum gnn_role role, double *score,
+			 struct gnn_error *err)
+{
+	double start = gnn_now();
+
+	gnn_scorer_reset(&trainer->scorer);
+	if (trainer->corpus->summary.counts[role] && evaluate(trainer, role, err) < 0)
+		return -1;
+	*score = gnn_scorer_result(&trainer->scorer);
+	trainer->result->evaluation_seconds += gnn_now() - start;
+	return 0;
+}

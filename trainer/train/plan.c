@@ -1,0 +1,190 @@
+/* Where batches come from, and what memory they may use. */
+#include "trainer/train/trainer.h"
+
+#include "lib/memory.h"
+#include "trainer/data/payload.h"
+#include "trainer/infer/infer.h"
+
+static int read_samples(void *context, uint64_t first, size_t count, struct gnn_sample *samples,
+			unsigned worker, struct gnn_error *err)
+{
+	const struct gnn_supply *supply = context;
+	struct gnn_corpus *corpus = supply->trainer->corpus;
+
+	(void)worker;
+	for (size_t i = 0; i < count; i++) {
+		struct gnn_batch_id id = { supply->role, first + i };
+
+		if (gnn_stream_read_sample(corpus->stream, &corpus->header, id, &samples[i], err) <
+		    0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_batch(void *context, uint64_t number, struct gnn_batch *batch,
+		      struct gnn_error *err)
+{
+	const struct gnn_supply *supply = context;
+	const struct gnn_corpus *corpus = supply->trainer->corpus;
+	const struct gnn_model *model = &supply->trainer->model;
+
+	if (read_samples(context, number, 1, &batch->sample, 0, err) < 0 ||
+	    gnn_payload_read_batch(corpus->stream, &corpus->summary, &supply->spec.recipe, batch,
+				   err))
+		return -1;
+	return gnn_rows_transform(&batch->rows, &model->transform,
+				  gnn_network_takes_sparse(model->network), err);
+}
+
+static int open_supply(struct gnn_trainer *trainer, enum gnn_role role, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = trainer->corpus;
+	struct gnn_supply *supply = &trainer->supplies[role];
+	struct gnn_feed_spec *spec = &supply->spec;
+	struct gnn_sampling sampling = trainer->options.sampling;
+	bool training = role == GNN_TRAIN;
+
+	supply->trainer = trainer;
+	supply->role = role;
+	supply->batch_count =
+		gnn_sampling_batches(&sampling, corpus->summary.counts[role], training);
+	*spec = (struct gnn_feed_spec){ corpus->env, trainer->engine.backend, trainer->recipe };
+	spec->recipe.training = training;
+	spec->count = supply->batch_count;
+	if (!corpus->dataset) {
+		spec->read = read_batch;
+		spec->read_context = supply;
+		return 0;
+	}
+	if (trainer->recipe.hop_count == 0 && !(training && corpus->stream))
+		sampling.fanout.hop_count = sampling.eval_fanout.hop_count = 0;
+	if (gnn_corpus_schedule(corpus, &sampling, role, &supply->schedule, spec, err) < 0)
+		return -1;
+	if (training && corpus->stream)
+		spec->samples = (struct gnn_sample_source){ supply, read_samples, 1 };
+	return 0;
+}
+
+static bool evaluates(const struct gnn_trainer *trainer)
+{
+	const uint32_t *counts = trainer->corpus->summary.counts;
+
+	return (counts[GNN_VALID] && trainer->options.eval_every) ||
+	       ((counts[GNN_VALID] || counts[GNN_TEST]) && !trainer->options.no_test);
+}
+
+static uint64_t step_bytes(struct gnn_trainer *trainer, const struct gnn_supply *supply)
+{
+	if (!trainer->corpus->dataset || supply->batch_count == 0)
+		return 0;
+	return gnn_engine_measure(&trainer->engine, &supply->spec.largest, &trainer->corpus->table,
+				  supply->role == GNN_TRAIN);
+}
+
+/* What the host needs beside a feed: a step, and room to write a checkpoint or a model. */
+static uint64_t host_reserve(struct gnn_trainer *trainer, const struct gnn_supply *supply)
+{
+	struct gnn_engine *engine = &trainer->engine;
+	uint64_t saving = 4 * engine->network->value_count * sizeof(float);
+	uint64_t step = engine->backend->host_memory ? step_bytes(trainer, supply) : 0;
+
+	return step + step / 8 + saving + gnn_engine_overhead(engine, trainer->corpus->env);
+}
+
+static struct gnn_needs needs_of(struct gnn_trainer *trainer, unsigned roles)
+{
+	struct gnn_needs needs = { 0 };
+
+	if (roles == 1 && evaluates(trainer))
+		needs = gnn_infer_needs(&trainer->engine, trainer->corpus);
+	for (unsigned role = 0; role < roles; role++) {
+		const struct gnn_supply *supply = &trainer->supplies[role];
+		uint64_t memory = host_reserve(trainer, supply) + gnn_feed_memory(&supply->spec);
+		uint64_t device =
+			step_bytes(trainer, supply) + gnn_feed_device_memory(&supply->spec);
+
+		needs.memory = GNN_MAX(needs.memory, memory);
+		needs.device = GNN_MAX(needs.device, device);
+	}
+	return needs;
+}
+
+/* All is checked at once, so that the budget which a refusal names will do. */
+static int require_memory(struct gnn_trainer *trainer, unsigned roles, struct gnn_error *err)
+{
+	uint64_t most = needs_of(trainer, roles).memory;
+	const char *purpose = roles == 1 && evaluates(trainer) ? "exact validation" : "one batch";
+
+	for (unsigned role = 0; role < roles; role++) {
+		const struct gnn_supply *supply = &trainer->supplies[role];
+		uint64_t bytes =
+			host_reserve(trainer, supply) + gnn_feed_least_memory(&supply->spec);
+
+		if (bytes >= most) {
+			most = bytes;
+			purpose = "one batch";
+		}
+	}
+	return gnn_memory_require(most + most / 32, purpose, err);
+}
+
+static int plan_sampled(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = trainer->corpus;
+	unsigned roles = gnn_trainer_samples_evaluation(trainer) ? GNN_ROLE_COUNT : 1;
+
+	for (unsigned role = 0; role < roles; role++)
+		if (open_supply(trainer, role, err) < 0)
+			return -1;
+	if (corpus->dataset) {
+		struct gnn_needs needs = needs_of(trainer, roles);
+
+		if (gnn_corpus_place_table(corpus, trainer->engine.backend, needs.memory,
+					   needs.device, err) ||
+		    require_memory(trainer, roles, err) < 0)
+			return -1;
+	}
+	for (unsigned role = 0; role < roles; role++) {
+		struct gnn_supply *supply = &trainer->supplies[role];
+
+		if (gnn_feed_fit(&supply->spec, host_reserve(trainer, supply),
+				 gnn_scratch_share(corpus->env), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int plan_whole(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = trainer->corpus;
+	struct gnn_backend *backend = trainer->engine.backend;
+	uint32_t nodes = corpus->summary.node_count;
+	uint64_t edges = trainer->recipe.hop_count ? corpus->graph.edges.offsets[nodes] + nodes : 0;
+	struct gnn_sample_shape shape = { 1, { nodes, nodes }, .edge_counts = { edges } };
+	struct gnn_row_list seeds = { corpus->split->nodes[GNN_TRAIN], 0,
+				      corpus->split->counts[GNN_TRAIN] };
+	uint64_t step = gnn_engine_measure(&trainer->engine, &shape, &corpus->table, true);
+	uint64_t features = gnn_features_bytes(&corpus->features) * (corpus->table.sparse ? 4 : 1);
+	uint64_t blocks = (4 * edges + 8 * (uint64_t)nodes) * sizeof(float);
+
+	trainer->supplies[GNN_TRAIN].batch_count = 1;
+	if (backend->host_memory &&
+	    gnn_memory_require(step + step / 8 + features + blocks, "--full", err) < 0)
+		return gnn_fail(err, "%s, or drop --full to train on samples", err->message);
+	if (gnn_corpus_place_table(corpus, backend, 0, 0, err) < 0 ||
+	    gnn_batch_of_graph(&trainer->whole, &trainer->recipe, &corpus->graph, &corpus->table,
+			       seeds, err) < 0)
+		return -1;
+	if (backend->host_memory)
+		return 0;
+	if (gnn_batch_transfer(&trainer->whole, &trainer->recipe, &corpus->table, backend, err) < 0)
+		return -1;
+	GNN_RUN(backend, memory->fence_order, GNN_COMPUTE_QUEUE, trainer->whole.staging.uploaded);
+	return 0;
+}
+
+int gnn_trainer_plan(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	return trainer->options.full ? plan_whole(trainer, err) : plan_sampled(trainer, err);
+}

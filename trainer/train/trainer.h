@@ -1,0 +1,79 @@
+/* The state that the parts of training share. */
+#ifndef GNN_TRAINER_TRAIN_TRAINER_H
+#define GNN_TRAINER_TRAIN_TRAINER_H
+
+#include "trainer/model.h"
+#include "trainer/train/train.h"
+
+/* With the engine's arrays and those below, this is all that a checkpoint holds. */
+struct gnn_position {
+	uint32_t run;
+	uint32_t epoch;    /* how many are over, validation included */
+	uint32_t finished; /* the run has only its test left */
+	uint32_t stale;    /* validations since the best */
+	uint64_t step;     /* batches trained in this run */
+	struct gnn_run_result best;
+	double loss; /* over this epoch's seeds */
+	double seconds;
+	uint64_t timed_count;
+};
+
+/* The batches of one part of the split. */
+struct gnn_supply {
+	struct gnn_trainer *trainer;
+	enum gnn_role role;
+	uint32_t batch_count; /* an epoch */
+	struct gnn_schedule schedule;
+	struct gnn_feed_spec spec;
+};
+
+struct gnn_trainer {
+	struct gnn_training options;
+	struct gnn_corpus *corpus;
+	const struct gnn_observer *observer;
+	struct gnn_training_result *result;
+
+	struct gnn_model model; /* its values are the best run's */
+	struct gnn_engine engine;
+	struct gnn_recipe recipe;
+	float *class_weights;
+	float *initial; /* from --init */
+	struct gnn_supply supplies[GNN_ROLE_COUNT];
+	struct gnn_batch whole; /* for --full */
+
+	struct gnn_position at;
+	float *best_values; /* in this run */
+	struct gnn_run_result *runs;
+	double *epoch_seconds;
+	struct gnn_scorer train_scorer;
+	struct gnn_scorer scorer;
+
+	char *checkpoint;
+	double checkpointed_at;
+};
+
+/* Decides the model from the options and the data, and loads what it will read. */
+int gnn_trainer_set_up(struct gnn_trainer *trainer, struct gnn_error *err);
+
+/* Places the features and sizes the feeds, or fails and says what memory it would take. */
+int gnn_trainer_plan(struct gnn_trainer *trainer, struct gnn_error *err);
+
+static inline bool gnn_trainer_samples_evaluation(const struct gnn_trainer *trainer)
+{
+	return trainer->options.sampling.eval_fanout.hop_count > 0 || !trainer->corpus->dataset;
+}
+
+/* The metric of the engine's weights on the validation or the test nodes. */
+int gnn_trainer_evaluate(struct gnn_trainer *trainer, enum gnn_role role, double *score,
+			 struct gnn_error *err);
+
+/* Adds a batch's logits, which are in host memory. */
+int gnn_score_batch(struct gnn_scorer *scorer, const struct gnn_batch *batch,
+		    const struct gnn_schema *schema, struct gnn_error *err);
+
+int gnn_checkpoint_save(struct gnn_trainer *trainer, struct gnn_error *err);
+
+/* Returns 1 if there was one. It refuses one of other data or options. */
+int gnn_checkpoint_load(struct gnn_trainer *trainer, struct gnn_error *err);
+
+#endif
