@@ -9,6 +9,9 @@ extern "C" {
 #include "kernels/spline.h"
 }
 
+/* A convolution spreads this many rows at a time, which bounds its scratch. */
+constexpr uint32_t SPAN_ROWS = 3072;
+
 GNN_DEVICE const float *coordinates_of(const gnn_spline &job, uint64_t edge)
 {
 	return job.coordinates + edge * job.basis.dimensions;
@@ -157,7 +160,7 @@ GNN_KERNEL void turn_kernel(gnn_matrix from, gnn_matrix to)
 /* Scratch for a span's wide rows, and `extra` floats after them. It has no data on failure. */
 static gnn_matrix wide_scratch(gnn_cuda *cuda, const gnn_spline &job, size_t extra)
 {
-	uint32_t rows = job.edges.rows < GNN_ROW_SPAN ? job.edges.rows : GNN_ROW_SPAN;
+	uint32_t rows = job.edges.rows < SPAN_ROWS ? job.edges.rows : SPAN_ROWS;
 	uint32_t columns = gnn_basis_points(&job.basis) * job.in.columns;
 	size_t bytes = ((size_t)rows * columns + extra) * sizeof(float);
 

@@ -157,7 +157,7 @@ void case_spline_convolve(struct rig *rig)
 	}
 	rig_begin(rig, "more rows than are spread at once");
 
-	struct shape tall = { GNN_ROW_SPAN + 70, 4, rig->small ? 1 : 9, 0 };
+	struct shape tall = { 3142, 4, rig->small ? 1 : 9, 0 }; /* more than one span of rows */
 	struct gnn_spline job = make_job(rig, &tall, 0);
 
 	job.basis.size[0] = rig->small ? 2 : 14;
