@@ -1,6 +1,6 @@
 /* AGNN's propagation: attention by the cosine between rows, with one learned sharpness. */
 #include "kernels/attention.h"
-#include "trainer/layer.h"
+#include "trainer/models.h"
 
 enum {
 	BETA
@@ -15,13 +15,6 @@ static int declare(struct gnn_layer *layer, struct gnn_error *err)
 	layer->out_width = layer->in_width;
 	layer->needs = (struct gnn_edge_needs){ .values = GNN_EDGES_PLAIN, .one_loop = true };
 	gnn_declare_vector(layer, "beta", 1, GNN_INIT_CONSTANT, 1);
-	return 0;
-}
-
-static uint32_t message_width(const struct gnn_layer *layer, const struct gnn_extent *extent)
-{
-	(void)layer;
-	(void)extent;
 	return 0;
 }
 
@@ -72,7 +65,6 @@ static void backward(const struct gnn_layer *layer, struct gnn_pass *pass,
 
 const struct gnn_layer_ops gnn_agnn_layer = {
 	.declare = declare,
-	.message_width = message_width,
 	.combine = combine,
 	.backward = backward,
 };

@@ -7,7 +7,7 @@
  * sources a target, and it spares a first layer the transpose.
  */
 #include "kernels/attention.h"
-#include "trainer/layer.h"
+#include "trainer/models.h"
 
 enum {
 	WEIGHT,
@@ -17,7 +17,8 @@ enum {
 };
 enum {
 	SAVED_SOFTMAX,
-	SAVED_FOLDED,
+	SAVED_SOURCE_KEY,
+	SAVED_TARGET_KEY,
 	SAVED_BLENDS
 };
 
@@ -95,51 +96,42 @@ static struct gnn_matrix head_weight_gradient(const struct gnn_layer *layer, uin
 	return gnn_head_columns(layer->parameters[WEIGHT].gradient, head, head_width(layer));
 }
 
-/* Folded keys are a row each: the heads' source keys, and then their target keys. */
-static struct gnn_parameter key_of(const struct gnn_layer *layer, uint32_t row)
+/* key · (W·h) = (Wᵀ·key) · h, so a folded key scores the inputs themselves. */
+static struct gnn_matrix fold_key(const struct gnn_layer *layer, struct gnn_pass *pass,
+				  const struct gnn_parameter *key)
 {
-	uint32_t heads = head_count(layer);
-	struct gnn_parameter keys = layer->parameters[row < heads ? SOURCE_KEY : TARGET_KEY];
+	struct gnn_matrix folded = gnn_temporary(pass, head_count(layer), layer->in_width);
 
-	return (struct gnn_parameter){ gnn_matrix_rows(keys.value, row % heads, 1),
-				       gnn_matrix_rows(keys.gradient, row % heads, 1) };
-}
-
-static float *target_half(struct gnn_matrix folded)
-{
-	return gnn_matrix_rows(folded, folded.rows / 2, folded.rows / 2).data;
-}
-
-/* key · (W·h) = (Wᵀ·key) · h */
-static struct gnn_matrix fold_keys(const struct gnn_layer *layer, struct gnn_pass *pass)
-{
-	struct gnn_matrix folded = gnn_temporary(pass, 2 * head_count(layer), layer->in_width);
-
-	for (uint32_t row = 0; row < folded.rows; row++) {
-		struct gnn_product job = {
-			.in = { key_of(layer, row).value },
-			.weights = { head_weights(layer, row % head_count(layer)) },
-			.transposed = true,
-			.out = gnn_matrix_rows(folded, row, 1),
-		};
-
-		GNN_RUN(pass->backend, core->product, &job);
-	}
+	for (uint32_t head = 0; head < folded.rows; head++)
+		gnn_linear_backward(pass, gnn_matrix_rows(key->value, head, 1),
+				    head_weights(layer, head), gnn_matrix_rows(folded, head, 1),
+				    (struct gnn_epilogue){ 0 });
 	return folded;
 }
 
-static void unfold_gradient(const struct gnn_layer *layer, struct gnn_pass *pass,
-			    struct gnn_matrix folded)
+static struct gnn_matrix new_folded_gradient(const struct gnn_layer *layer, struct gnn_pass *pass)
 {
-	for (uint32_t row = 0; row < folded.rows; row++) {
-		uint32_t head = row % head_count(layer);
-		struct gnn_parameter key = key_of(layer, row);
-		struct gnn_input in = { .dense = gnn_matrix_rows(folded, row, 1) };
+	struct gnn_matrix folded = gnn_temporary(pass, head_count(layer), layer->in_width);
 
-		gnn_linear(pass, &in, head_weights(layer, head), key.gradient,
-			   (struct gnn_epilogue){ .addend = key.gradient });
-		gnn_linear_gradient(pass, &in, key.value, head_weight_gradient(layer, head));
+	GNN_RUN(pass->backend, memory->zero, folded.data,
+		folded.rows * folded.stride * sizeof(float));
+	return folded;
+}
+
+/* Passes a folded key's gradient on to the key and the weights, and releases it. */
+static void unfold_gradient(const struct gnn_layer *layer, struct gnn_pass *pass,
+			    const struct gnn_parameter *key, struct gnn_matrix folded)
+{
+	for (uint32_t head = 0; head < folded.rows; head++) {
+		struct gnn_input in = { .dense = gnn_matrix_rows(folded, head, 1) };
+		struct gnn_matrix gradient = gnn_matrix_rows(key->gradient, head, 1);
+
+		gnn_linear(pass, &in, head_weights(layer, head), gradient,
+			   (struct gnn_epilogue){ .addend = gradient });
+		gnn_linear_gradient(pass, &in, gnn_matrix_rows(key->value, head, 1),
+				    head_weight_gradient(layer, head));
 	}
+	gnn_release(pass, folded.data);
 }
 
 static struct gnn_attention attention_of(const struct gnn_layer *layer, const struct gnn_pass *pass)
@@ -160,37 +152,33 @@ static struct gnn_attention attention_of(const struct gnn_layer *layer, const st
 	} else {
 		job.width = layer->in_width;
 		job.values = pass->input.dense;
-		job.source_key = pass->saved[SAVED_FOLDED].data;
-		job.target_key = target_half(pass->saved[SAVED_FOLDED]);
+		job.source_key = pass->saved[SAVED_SOURCE_KEY].data;
+		job.target_key = pass->saved[SAVED_TARGET_KEY].data;
 	}
 	return job;
 }
 
-/* Dropout goes by a value's column in the whole row, so the rest of the finish comes apart. */
+/* Dropout goes by a value's column in the whole row, so the finish waits for all the heads. */
 static void project_blends(const struct gnn_layer *layer, struct gnn_pass *pass,
-			   struct gnn_matrix blends, struct gnn_epilogue finish)
+			   struct gnn_matrix blends, const struct gnn_epilogue *finish)
 {
-	uint32_t width = head_width(layer);
-
 	for (uint32_t head = 0; head < head_count(layer); head++) {
 		struct gnn_input in = { .dense = gnn_head_columns(blends, head, layer->in_width) };
-		struct gnn_epilogue add = { .addend = pass->out };
+		struct gnn_epilogue sum = { 0 };
 
-		if (!layer->last || head == 0) {
-			add.addend = gnn_head_columns(finish.addend, head, width);
-			add.addend_gain = finish.addend_gain;
-		}
+		if (layer->last && head > 0)
+			sum.addend = pass->out;
 		gnn_linear(pass, &in, head_weights(layer, head),
-			   gnn_head_columns(pass->out, head, width), add);
+			   gnn_head_columns(pass->out, head, head_width(layer)), sum);
 	}
-	finish.addend = (struct gnn_matrix){ 0 };
-	GNN_RUN(pass->backend, core->map, &pass->out, &pass->out, &finish);
+	GNN_RUN(pass->backend, core->map, &pass->out, &pass->out, finish);
 }
 
 static void combine_inputs(const struct gnn_layer *layer, struct gnn_pass *pass,
-			   struct gnn_epilogue finish)
+			   const struct gnn_epilogue *finish)
 {
-	pass->saved[SAVED_FOLDED] = fold_keys(layer, pass);
+	pass->saved[SAVED_SOURCE_KEY] = fold_key(layer, pass, &layer->parameters[SOURCE_KEY]);
+	pass->saved[SAVED_TARGET_KEY] = fold_key(layer, pass, &layer->parameters[TARGET_KEY]);
 	pass->saved[SAVED_BLENDS] =
 		gnn_temporary(pass, pass->out.rows, head_count(layer) * layer->in_width);
 
@@ -199,10 +187,6 @@ static void combine_inputs(const struct gnn_layer *layer, struct gnn_pass *pass,
 	job.out = pass->saved[SAVED_BLENDS];
 	GNN_RUN(pass->backend, attention->forward, &job);
 	project_blends(layer, pass, job.out, finish);
-	if (!pass->training) {
-		gnn_release(pass, pass->saved[SAVED_BLENDS].data);
-		gnn_release(pass, pass->saved[SAVED_FOLDED].data);
-	}
 }
 
 static void combine(const struct gnn_layer *layer, struct gnn_pass *pass)
@@ -214,7 +198,7 @@ static void combine(const struct gnn_layer *layer, struct gnn_pass *pass)
 		pass->saved[SAVED_SOFTMAX] =
 			gnn_temporary(pass, pass->out.rows, head_count(layer) * GNN_SOFTMAX_FLOATS);
 	if (!pass->messages.data) {
-		combine_inputs(layer, pass, finish);
+		combine_inputs(layer, pass, &finish);
 		return;
 	}
 
@@ -227,59 +211,50 @@ static void combine(const struct gnn_layer *layer, struct gnn_pass *pass)
 
 /* Both take the job as it would be if the layer had no weights. */
 static void backward_messages(const struct gnn_layer *layer, struct gnn_pass *pass,
-			      struct gnn_attention_gradient job)
+			      const struct gnn_attention_gradient *outer)
 {
-	struct gnn_product to_input = {
-		.in = { gnn_temporary(pass, pass->messages.rows, pass->messages.columns) },
-		.weights = { layer->parameters[WEIGHT].value },
-		.transposed = true,
-		.out = job.values_gradient,
-		.epilogue = job.epilogue,
-	};
+	const struct gnn_parameter *weight = &layer->parameters[WEIGHT];
+	struct gnn_attention_gradient job = *outer;
 
 	job.source_key_gradient = layer->parameters[SOURCE_KEY].gradient.data;
 	job.target_key_gradient = layer->parameters[TARGET_KEY].gradient.data;
-	job.values_gradient = to_input.in[0];
+	job.values_gradient = gnn_temporary(pass, pass->messages.rows, pass->messages.columns);
 	job.epilogue = (struct gnn_epilogue){ 0 };
 	GNN_RUN(pass->backend, attention->backward_targets, &job);
 	GNN_RUN(pass->backend, attention->backward_sources, &job);
-	gnn_linear_gradient(pass, &pass->input, job.values_gradient,
-			    layer->parameters[WEIGHT].gradient);
-	if (to_input.out.data)
-		GNN_RUN(pass->backend, core->product, &to_input);
+	gnn_linear_gradient(pass, &pass->input, job.values_gradient, weight->gradient);
+	gnn_linear_backward(pass, job.values_gradient, weight->value, outer->values_gradient,
+			    outer->epilogue);
 	gnn_release(pass, job.values_gradient.data);
 }
 
 static void backward_inputs(const struct gnn_layer *layer, struct gnn_pass *pass,
-			    struct gnn_attention_gradient job)
+			    const struct gnn_attention_gradient *outer)
 {
-	struct gnn_matrix blends = pass->saved[SAVED_BLENDS];
-	struct gnn_matrix folded = gnn_temporary(pass, 2 * head_count(layer), layer->in_width);
+	struct gnn_matrix source_key = new_folded_gradient(layer, pass);
+	struct gnn_matrix target_key = new_folded_gradient(layer, pass);
+	struct gnn_attention_gradient job = *outer;
 
 	/* Each head's blends make way for their gradient. */
+	job.gradient = pass->saved[SAVED_BLENDS];
 	for (uint32_t head = 0; head < head_count(layer); head++) {
-		struct gnn_input in = { .dense = gnn_head_columns(blends, head, layer->in_width) };
-		struct gnn_product to_blends = {
-			.in = { gnn_head_columns(job.gradient, head, head_width(layer)) },
-			.weights = { head_weights(layer, head) },
-			.transposed = true,
-			.out = in.dense,
-		};
+		struct gnn_input blends = { .dense = gnn_head_columns(job.gradient, head,
+								      layer->in_width) };
+		struct gnn_matrix gradient =
+			gnn_head_columns(outer->gradient, head, head_width(layer));
 
-		gnn_linear_gradient(pass, &in, to_blends.in[0], head_weight_gradient(layer, head));
-		GNN_RUN(pass->backend, core->product, &to_blends);
+		gnn_linear_gradient(pass, &blends, gradient, head_weight_gradient(layer, head));
+		gnn_linear_backward(pass, gradient, head_weights(layer, head), blends.dense,
+				    (struct gnn_epilogue){ 0 });
 	}
-	GNN_RUN(pass->backend, memory->zero, folded.data,
-		folded.rows * folded.stride * sizeof(float));
-	job.gradient = blends;
-	job.source_key_gradient = folded.data;
-	job.target_key_gradient = target_half(folded);
+	job.source_key_gradient = source_key.data;
+	job.target_key_gradient = target_key.data;
 	GNN_RUN(pass->backend, attention->backward_targets, &job);
 	if (job.values_gradient.data)
 		GNN_RUN(pass->backend, attention->backward_sources, &job);
-	unfold_gradient(layer, pass, folded);
-	gnn_release(pass, folded.data);
-	gnn_release(pass, blends.data);
+	unfold_gradient(layer, pass, &layer->parameters[SOURCE_KEY], source_key);
+	unfold_gradient(layer, pass, &layer->parameters[TARGET_KEY], target_key);
+	gnn_release(pass, job.gradient.data);
 }
 
 static void backward(const struct gnn_layer *layer, struct gnn_pass *pass,
@@ -296,9 +271,9 @@ static void backward(const struct gnn_layer *layer, struct gnn_pass *pass,
 
 	gnn_bias_gradient(pass, gradient, layer->parameters[BIAS].gradient.data);
 	if (pass->messages.data)
-		backward_messages(layer, pass, job);
+		backward_messages(layer, pass, &job);
 	else
-		backward_inputs(layer, pass, job);
+		backward_inputs(layer, pass, &job);
 }
 
 const struct gnn_layer_ops gnn_gat_layer = {

@@ -4,12 +4,13 @@
  *
  * - project each source by every control point's weights, and collect along the edges;
  * - spread the inputs over the control points, and multiply the wide rows by all the weights;
- * - for large kernels, convolve, which skips the points that a row's edges do not reach.
+ * - for large kernels, convolve, which never holds many wide rows, and on the CPU skips the points
+ *   that a row's edges do not reach.
  */
 #include "kernels/spline.h"
 
 #include "lib/types.h"
-#include "trainer/layer.h"
+#include "trainer/models.h"
 
 enum {
 	WEIGHT,
@@ -23,8 +24,8 @@ enum {
 /* Multiply-adds of a dense product that take as long as one on a gathered row. */
 #define EDGE_COST 12
 
-/* From here on most points are out of a typical row's reach. */
-#define LARGE_KERNEL 16
+/* A kernel is large when an edge reaches no more than one in this many of its points. */
+#define LARGE_KERNEL 8
 
 static struct gnn_basis basis_of(const struct gnn_layer *layer)
 {
@@ -43,6 +44,13 @@ static uint32_t point_count(const struct gnn_layer *layer)
 	struct gnn_basis basis = basis_of(layer);
 
 	return gnn_basis_points(&basis);
+}
+
+static bool convolves(const struct gnn_layer *layer)
+{
+	struct gnn_basis basis = basis_of(layer);
+
+	return gnn_basis_points(&basis) >= LARGE_KERNEL * gnn_basis_terms(&basis);
 }
 
 static int check_kernel(const struct gnn_layer *layer, struct gnn_error *err)
@@ -109,7 +117,7 @@ static uint32_t message_width(const struct gnn_layer *layer, const struct gnn_ex
 	double projecting =
 		(double)extent->sources * points * (in + EDGE_COST) * out + EDGE_COST * terms * out;
 
-	if (points >= LARGE_KERNEL)
+	if (convolves(layer))
 		slices = GNN_MIN(slices, terms);
 
 	double spreading = slices * in * (out + EDGE_COST) + EDGE_COST * terms * in;
@@ -162,12 +170,6 @@ static struct gnn_spline against_edges(const struct gnn_layer *layer, const stru
 	};
 }
 
-/* The rows of a block have no say, so that inference does not depend on its ranges. */
-static bool convolves(const struct gnn_layer *layer, const struct gnn_pass *pass)
-{
-	return point_count(layer) >= LARGE_KERNEL && pass->backend->spline->convolve;
-}
-
 static void spread_and_multiply(const struct gnn_layer *layer, struct gnn_pass *pass,
 				struct gnn_spline job)
 {
@@ -177,47 +179,26 @@ static void spread_and_multiply(const struct gnn_layer *layer, struct gnn_pass *
 
 	GNN_RUN(pass->backend, spline->spread, &spread);
 	gnn_linear(pass, &wide, weights, job.out, job.epilogue);
-	if (pass->training)
-		pass->saved[SAVED_SPREAD] = wide.dense;
-	else
-		gnn_release(pass, wide.dense.data);
+	pass->saved[SAVED_SPREAD] = wide.dense;
 }
 
 static void combine(const struct gnn_layer *layer, struct gnn_pass *pass)
 {
 	struct gnn_spline job = along_edges(layer, pass, pass->input.dense, pass->out);
-	struct gnn_epilogue first = { .addend = pass->finish.addend,
-				      .addend_gain = pass->finish.addend_gain,
-				      .bias = layer->parameters[BIAS].value.data };
+	struct gnn_epilogue first = { .bias = layer->parameters[BIAS].value.data };
 
 	gnn_linear(pass, &pass->targets, layer->parameters[ROOT].value, pass->out, first);
 	job.epilogue = pass->finish;
 	job.epilogue.addend = pass->out;
-	job.epilogue.addend_gain = NULL;
 	if (pass->messages.data) {
 		job.in = pass->messages;
 		GNN_RUN(pass->backend, spline->collect, &job);
-	} else if (convolves(layer, pass)) {
+	} else if (convolves(layer)) {
 		GNN_RUN(pass->backend, spline->convolve, &job, &layer->parameters[WEIGHT].value,
 			false);
 	} else {
 		spread_and_multiply(layer, pass, job);
 	}
-}
-
-static void multiply_transposed(struct gnn_pass *pass, struct gnn_matrix in,
-				struct gnn_matrix weights, struct gnn_matrix out,
-				struct gnn_epilogue epilogue)
-{
-	struct gnn_product job = {
-		.in = { in },
-		.weights = { weights },
-		.transposed = true,
-		.out = out,
-		.epilogue = epilogue,
-	};
-
-	GNN_RUN(pass->backend, core->product, &job);
 }
 
 /* In these three, `back` goes from the layer's gradient to that of its input, if that is wanted. */
@@ -239,9 +220,8 @@ static void backward_messages(const struct gnn_layer *layer, struct gnn_pass *pa
 		gnn_linear_gradient(pass, &pass->input, slice,
 				    point_rows(layer, weight->gradient, point));
 		epilogue.addend = point == 0 ? addend : back.out;
-		if (back.out.data)
-			multiply_transposed(pass, slice, point_rows(layer, weight->value, point),
-					    back.out, epilogue);
+		gnn_linear_backward(pass, slice, point_rows(layer, weight->value, point), back.out,
+				    epilogue);
 	}
 	gnn_release(pass, wide.data);
 }
@@ -265,7 +245,7 @@ static void backward_spread(const struct gnn_layer *layer, struct gnn_pass *pass
 
 	gnn_linear_gradient(pass, &wide, back.in, weight->gradient);
 	if (back.out.data) {
-		multiply_transposed(pass, back.in, weight->value, wide.dense,
+		gnn_linear_backward(pass, back.in, weight->value, wide.dense,
 				    (struct gnn_epilogue){ 0 });
 		back.in = wide.dense;
 		GNN_RUN(pass->backend, spline->collect, &back);
@@ -284,12 +264,12 @@ static void backward(const struct gnn_layer *layer, struct gnn_pass *pass,
 	back.epilogue = unfinish;
 	if (in_gradient.data) {
 		back.epilogue.addend = gnn_matrix_rows(in_gradient, 0, gradient.rows);
-		multiply_transposed(pass, gradient, layer->parameters[ROOT].value,
+		gnn_linear_backward(pass, gradient, layer->parameters[ROOT].value,
 				    back.epilogue.addend, (struct gnn_epilogue){ 0 });
 	}
 	if (pass->messages.data)
 		backward_messages(layer, pass, back);
-	else if (convolves(layer, pass))
+	else if (convolves(layer))
 		backward_convolved(layer, pass, back);
 	else
 		backward_spread(layer, pass, back);
