@@ -12,6 +12,7 @@ import argparse
 import contextlib
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -128,6 +129,7 @@ def main() -> int:
     if unknown := set(args.cases) - set(table):
         parser.error(f"no case {unknown.pop()} in {FOLDER / 'cases'}")
 
+    warnings.filterwarnings("ignore", "We do not recommend using the non-optimized CPU version")
     torch.set_num_threads(1)
     cases = {name: Case(table[name], args.device) for name in args.cases or table}
     with tempfile.TemporaryDirectory() as directory, contextlib.chdir(directory):
