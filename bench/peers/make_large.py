@@ -43,7 +43,7 @@ def write_text(directory: Path, nodes: int, edges: int) -> None:
 
 
 def write_features(out: IO[bytes], nodes: int) -> None:
-    """One Gaussian block repeats, too far apart to be compressed; each row starts with its number."""
+    """One Gaussian block repeats, too far apart to compress. Each row starts with its number."""
     header = {"descr": "<f4", "fortran_order": False, "shape": (nodes, FEATURES)}
     np.lib.format.write_array_header_1_0(out, header)
     block = np.random.default_rng(1).standard_normal((STEP // 4, FEATURES), np.float32)

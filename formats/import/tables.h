@@ -59,7 +59,7 @@ struct gnn_sink {
 };
 
 #define GNN_EACH_TABLE(table, sink)                                                                \
-	for (struct gnn_sink_table *table = (sink)->first; table; table = table->next)
+	for (struct gnn_sink_table * (table) = (sink)->first; (table); (table) = (table)->next)
 
 const char *gnn_field_name(enum gnn_field field);
 
