@@ -36,6 +36,7 @@ include kernels/layers.mk
 include trainer/local.mk
 include tools/gen/local.mk
 include bench/local.mk
+include bench/disk/local.mk
 include bench/peers/local.mk
 include t/fuzz/local.mk
 include t/local.mk

@@ -39,10 +39,20 @@ class Finished:
     output: str
     seconds: float
     peak_mib: float
+    cpu_seconds: float
+    messages: str
 
     @property
     def records(self) -> list[dict[str, Any]]:
         return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    value: str
+    target: str = ""
+    met: bool = True
 
 
 def quote(path: Path | str) -> str:
@@ -62,7 +72,8 @@ def run(command: str) -> Finished:
         messages.seek(0)
         if child.returncode:
             raise CommandError(f"exit {child.returncode}: {command}\n{messages.read()[-2000:]}")
-        return Finished(output.read(), seconds, usage.ru_maxrss / 1024)
+        peak_mib, cpu_seconds = usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+        return Finished(output.read(), seconds, peak_mib, cpu_seconds, messages.read())
 
 
 @functools.cache
@@ -85,3 +96,10 @@ def markdown(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def report(figures: list[Figure]) -> int:
+    """Print the figures, and return the exit status: 1 if a target was missed."""
+    rows = [[f.title, f.value, f.target + ("" if f.met else " (missed)")] for f in figures]
+    print(markdown([["work", "measured", "target"], *rows]))
+    return int(not all(figure.met for figure in figures))

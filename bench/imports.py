@@ -14,22 +14,24 @@ import argparse
 import statistics
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
-from commands import BENCH, CommandError, Finished, markdown, python_of, quote, run, run_script, say
+from commands import (
+    BENCH,
+    CommandError,
+    Figure,
+    Finished,
+    python_of,
+    quote,
+    report,
+    run,
+    run_script,
+    say,
+)
 from workloads import DATA, PRODUCTS
 
 LEAST_SPEED_UP = 3
 MOST_GROWTH = 15
-
-
-@dataclass(frozen=True)
-class Figure:
-    title: str
-    value: str
-    target: str = ""
-    met: bool = True
 
 
 def identity(done: Finished) -> tuple[str, int, int]:
@@ -133,9 +135,7 @@ def main() -> int:
             except CommandError as error:
                 say(f"{name}: {error}")
                 figures.append(Figure(name, "failed", "to finish", met=False))
-    rows = [[f.title, f.value, f.target + ("" if f.met else " (missed)")] for f in figures]
-    print(markdown([["work", "measured", "target"], *rows]))
-    return int(not all(figure.met for figure in figures))
+    return report(figures)
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ void json_string(FILE *file, const char *text)
 void json_number(FILE *file, double value)
 {
 	if (isfinite(value))
-		fprintf(file, "%.9g", value);
+		fprintf(file, "%.*g", value == floor(value) ? 17 : 9, value);
 	else
 		fputs("null", file);
 }
