@@ -92,16 +92,20 @@ static void aggregate_rows(const void *context, uint32_t first, uint32_t end, fl
 	const uint32_t columns = job->out.columns;
 	struct gnn_matrix sums = { scratch, 0, columns, vec_round_up(columns), NULL };
 	const uint32_t block_rows = (uint32_t)gnn_divide_up(BLOCK_FLOATS, sums.stride);
+	const bool direct = gnn_needs_no_finish(&job->epilogue, &job->out);
 	struct strip strip = { .job = job };
 
 	for (strip.first = first; strip.first < end; strip.first += sums.rows) {
 		sums.rows = GNN_MIN(block_rows, end - strip.first);
+		if (direct)
+			sums = gnn_matrix_rows(job->out, strip.first, sums.rows);
 		for (uint32_t at = 0; at < columns; at += STRIP) {
 			strip.in = gnn_matrix_columns(job->in, at, GNN_MIN(STRIP, columns - at));
 			strip.sums = gnn_matrix_columns(sums, at, strip.in.columns);
 			sum_strip(&strip);
 		}
-		gnn_finish_rows(&job->epilogue, &sums, &job->out, strip.first);
+		if (!direct)
+			gnn_finish_rows(&job->epilogue, &sums, &job->out, strip.first);
 	}
 }
 

@@ -16,6 +16,14 @@
 void gnn_finish_rows(const struct gnn_epilogue *epilogue, const struct gnn_matrix *sums,
 		     const struct gnn_matrix *out, uint32_t first);
 
+/* Whether whole vectors of sums can be stored straight into `out`, with nothing left to do. */
+static inline bool gnn_needs_no_finish(const struct gnn_epilogue *epilogue,
+				       const struct gnn_matrix *out)
+{
+	return !epilogue->addend.data && !epilogue->bias && epilogue->activation == GNN_IDENTITY &&
+	       epilogue->dropout.rate == 0 && !out->index && out->columns % GNN_LANES == 0;
+}
+
 static inline uint32_t gnn_dropout_key_of(const struct gnn_dropout *dropout, uint32_t row)
 {
 	return gnn_dropout_row_key(dropout->key, dropout->nodes ? dropout->nodes[row] : row);

@@ -103,7 +103,7 @@ void case_aggregate(struct rig *rig)
 		job.sparse = rig_sparse(rig, rows, sources, trial == 9 ? 0 : 3, rig_below(rig, 2));
 		job.in = rig_matrix(rig, sources, width, rig_below(rig, 4));
 		job.out = rig_matrix(rig, rows, width, rig_below(rig, 2));
-		job.epilogue = rig_epilogue(rig, trial, &job.out);
+		job.epilogue = rig_epilogue(rig, trial % 2 ? trial / 2 : 0, &job.out);
 		check_aggregate(rig, &job);
 	}
 }

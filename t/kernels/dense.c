@@ -13,6 +13,7 @@ struct shape {
 };
 
 static const struct shape shapes[] = {
+	{ 103, { 70, ABSENT }, 48, RIG_SPARSE },
 	{ 1, { 1, ABSENT }, 1, 0 },
 	{ 0, { 5, 5 }, 9, 0 },
 	{ 7, { 5, ABSENT }, 0, 0 },

@@ -175,24 +175,28 @@ static size_t multiply_dense_run(const struct product *product, const struct gnn
 	return part.depth;
 }
 
-static void plan_lookahead(const struct gnn_product *job, uint64_t first, uint64_t next,
+static void plan_lookahead(const struct gnn_product *job, uint64_t next,
 			   struct gnn_lookahead *ahead)
 {
 	ahead->count = 0;
-	gnn_lookahead_add(ahead, &job->epilogue.output, first, next);
-	gnn_lookahead_add(ahead, &job->out, first, next);
+	gnn_lookahead_add(ahead, &job->epilogue.output, next, next + TILE_ROWS);
+	gnn_lookahead_add(ahead, &job->out, next, next + TILE_ROWS);
 	gnn_lookahead_add(ahead, &job->in[0], next, next + TILE_ROWS);
 	gnn_lookahead_add(ahead, &job->in[1], next, next + TILE_ROWS);
 }
 
-static void multiply_tiles(const void *context, uint32_t first, uint32_t end, float *scratch)
+static void multiply_tile(const struct product *product, uint32_t first, float *scratch)
 {
-	const struct product *product = context;
 	const struct gnn_product *job = product->job;
-	float *left = scratch + TILE_ROWS * product->sums_step;
-	struct gnn_matrix sums = { scratch, 0, job->out.columns, product->sums_step, NULL };
+	const uint32_t rows = GNN_MIN(TILE_ROWS, job->out.rows - first);
+	const bool direct = rows % GROUP_ROWS == 0 && product->depth > 0 &&
+			    gnn_needs_no_finish(&job->epilogue, &job->out);
+	const struct gnn_matrix apart = { scratch, rows, job->out.columns, product->sums_step,
+					  NULL };
+	const struct gnn_matrix sums = direct ? gnn_matrix_rows(job->out, first, rows) : apart;
 	struct gnn_lookahead ahead;
-	struct gnn_tile tile = { .depth = product->depth,
+	struct gnn_tile tile = { .rows = rows,
+				 .depth = product->depth,
 				 .vectors = product->width / GNN_LANES,
 				 .depth_step = 1,
 				 .right = product->weights,
@@ -203,20 +207,22 @@ static void multiply_tiles(const void *context, uint32_t first, uint32_t end, fl
 				 .sums_step = sums.stride,
 				 .ahead = ahead.pieces };
 
+	gather_rows(product, first, scratch + TILE_ROWS * product->sums_step, &tile);
+	plan_lookahead(job, (uint64_t)first + rows, &ahead);
+	tile.ahead_count = ahead.count;
 	if (tile.depth == 0)
-		memset(sums.data, 0, TILE_ROWS * sums.stride * sizeof(float));
-	for (uint32_t number = first; number < end; number++) {
-		uint32_t row = number * TILE_ROWS;
+		memset(sums.data, 0, rows * sums.stride * sizeof(float));
+	for (size_t at = 0; at < tile.depth;)
+		at += looks_sparse(&tile, at) ? multiply_sparse_block(&tile, at)
+					      : multiply_dense_run(product, &tile, at);
+	if (!direct)
+		gnn_finish_rows(&job->epilogue, &sums, &job->out, first);
+}
 
-		tile.rows = sums.rows = GNN_MIN(TILE_ROWS, job->out.rows - row);
-		gather_rows(product, row, left, &tile);
-		plan_lookahead(job, row, row + tile.rows, &ahead);
-		tile.ahead_count = ahead.count;
-		for (size_t at = 0; at < tile.depth;)
-			at += looks_sparse(&tile, at) ? multiply_sparse_block(&tile, at)
-						      : multiply_dense_run(product, &tile, at);
-		gnn_finish_rows(&job->epilogue, &sums, &job->out, row);
-	}
+static void multiply_tiles(const void *context, uint32_t first, uint32_t end, float *scratch)
+{
+	for (uint32_t number = first; number < end; number++)
+		multiply_tile(context, number * TILE_ROWS, scratch);
 }
 
 static struct product plan_product(const struct gnn_product *job)
