@@ -39,4 +39,5 @@ include bench/local.mk
 include bench/disk/local.mk
 include bench/peers/local.mk
 include t/fuzz/local.mk
+include t/commands.mk
 include t/local.mk

@@ -4,7 +4,6 @@
  */
 #include "trainer/train/epochs.h"
 
-#include <errno.h>
 #include <math.h>
 
 #include "lib/memory.h"
@@ -73,12 +72,13 @@ static int train_whole(struct gnn_trainer *trainer, struct gnn_error *err)
 static int train_batches(struct gnn_trainer *trainer, struct gnn_feed *feed, uint64_t end,
 			 struct gnn_error *err)
 {
+	struct gnn_error unused;
+
 	while (trainer->at.step < end) {
 		struct gnn_batch *batch = gnn_feed_next(feed, err);
 
 		if (!batch) {
-			if (err->code == EINTR)
-				gnn_feed_drain(feed, err);
+			gnn_feed_drain(feed, &unused);
 			return -1;
 		}
 		step(trainer, batch);

@@ -1,7 +1,22 @@
 /* Scores the validation or test nodes: on the whole graph, on samples, or layer by layer. */
 #include "trainer/train/trainer.h"
 
+#include <math.h>
+
 #include "trainer/infer/infer.h"
+
+/* The last step of an epoch can ruin the weights without any loss showing it. */
+static int score_row(struct gnn_scorer *scorer, const float *logits, const void *labels,
+		     struct gnn_error *err)
+{
+	bool finite = true;
+
+	for (uint32_t i = 0; i < scorer->width; i++)
+		finite &= fabsf(logits[i]) < INFINITY;
+	if (!finite)
+		return gnn_fail(err, "the output is not finite; lower --lr, or try --standardize");
+	return gnn_scorer_add(scorer, logits, labels, err);
+}
 
 int gnn_score_batch(struct gnn_scorer *scorer, const struct gnn_batch *batch,
 		    const struct gnn_schema *schema, struct gnn_error *err)
@@ -13,7 +28,7 @@ int gnn_score_batch(struct gnn_scorer *scorer, const struct gnn_batch *batch,
 		const float *row =
 			logits->data + (logits->index ? logits->index[i] : i) * logits->stride;
 
-		if (gnn_scorer_add(scorer, row, batch->labels + i * label_bytes, err) < 0)
+		if (score_row(scorer, row, batch->labels + i * label_bytes, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -24,7 +39,7 @@ static int score_node(struct gnn_trainer *trainer, size_t node, const float *log
 {
 	const struct gnn_graph *graph = &trainer->corpus->graph;
 
-	return gnn_scorer_add(&trainer->scorer, logits, graph->labels + node * graph->label_bytes,
+	return score_row(&trainer->scorer, logits, graph->labels + node * graph->label_bytes,
 			      err);
 }
 

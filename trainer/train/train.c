@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/memory.h"
@@ -65,11 +66,13 @@ static int finish_run(struct gnn_trainer *trainer, struct gnn_error *err)
 
 static int do_runs(struct gnn_trainer *trainer, struct gnn_error *err)
 {
+	const char *output = trainer->options.output;
+
 	for (;;) {
 		if (gnn_run_epochs(trainer, err) < 0 || finish_run(trainer, err) < 0)
 			return -1;
 		if (trainer->at.run + 1 == trainer->options.repeat)
-			return 0;
+			return output ? gnn_model_save(&trainer->model, output, err) : 0;
 		start_run(trainer, trainer->at.run + 1);
 	}
 }
@@ -79,13 +82,11 @@ static int do_runs_guarded(struct gnn_trainer *trainer, struct gnn_error *err)
 {
 	const struct gnn_env *env = trainer->corpus->env;
 	struct gnn_error unused;
-	int status;
 
 	trainer->checkpointed_at = gnn_now();
 	trainer->observer->guard(true);
-	status = do_runs(trainer, err);
-	if (status == 0)
-		return gnn_model_save(&trainer->model, trainer->options.output, err);
+	if (do_runs(trainer, err) == 0)
+		return 0;
 	if (gnn_check_interrupt(env, &unused) == 0 || !isfinite(trainer->at.loss))
 		return -1;
 	if (gnn_checkpoint_save(trainer, err) < 0)
@@ -135,6 +136,14 @@ static void summarize(struct gnn_trainer *trainer)
 	result->decoded_bytes = trainer->corpus->graph.decoded_bytes;
 }
 
+/* A device or a pipe has no place beside it for a checkpoint. */
+static bool is_special(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
 static int open_trainer(struct gnn_trainer *trainer, struct gnn_backend *backend,
 			struct gnn_error *err)
 {
@@ -149,7 +158,7 @@ static int open_trainer(struct gnn_trainer *trainer, struct gnn_backend *backend
 	    gnn_scorer_open(&trainer->train_scorer, model->judging, &model->schema, err) < 0 ||
 	    gnn_scorer_open(&trainer->scorer, model->judging, &model->schema, err) < 0)
 		return -1;
-	if (options->output) {
+	if (options->output && !is_special(options->output)) {
 		trainer->checkpoint = gnn_format(err, "%s.ckpt", options->output);
 		if (!trainer->checkpoint)
 			return -1;

@@ -1,0 +1,93 @@
+#!/bin/sh
+# Training and prediction on the CUDA back end.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+. "$test_dir/emulator/lib.sh"
+. "$test_dir/commands/lib.sh"
+
+generate dense --nodes 120 --edges 500 --features 6 --classes 3 --train-nodes 40 &&
+	generate sparse --nodes 120 --edges 500 --features 80 --density 0.04 --classes 3 \
+		--train-nodes 40 &&
+	generate wide --nodes 3000 --edges 6000 --features 256 --classes 3 --train-nodes 24 &&
+	gnn-split -q --fractions 0.008,0.003,0.003 --name few wide >few &&
+	import_reference plane --label-column class --feature-columns 8-12 --position-columns 5-6 &&
+	import_reference tags --label-column tags --label-type multi --feature-columns 8-12 &&
+	import_reference amounts --label-column amount --label-type number --feature-columns 8-12 ||
+	exit 1
+
+batches='--fanout 3,2 --batch-size 12 --epochs 3'
+whole='--full --layers 2 --epochs 3'
+
+# follows_cpu GRAPH OPTION...: in each epoch's loss, and in the logits of the model.
+follows_cpu() {
+	graph=$1
+	shift
+	train cpu --lr 0.01 "$@" "$graph" && train gpu --lr 0.01 "$@" --device cuda "$graph" &&
+		column cpu loss >want && column gpu loss >got && agree 1e-4 got want &&
+		column cpu valid >want && column gpu valid >got && agree 1e-4 got want &&
+		logits cpu "$graph" && logits gpu --device cuda "$graph" && agree 1e-3 gpu.logits cpu.logits
+}
+
+for model in $models; do
+	for graph in dense sparse; do
+		check_cuda "$model on $graph features follows the CPU, sampled and whole" '
+			follows_cpu $graph --model $model $batches && follows_cpu $graph --model $model $whole
+		'
+	done
+	check_cuda "gnn-predict gives $model the logits of the CPU" '
+		logits cpu --device cuda sparse && mv cpu.logits got && logits cpu sparse &&
+		agree 1e-5 got cpu.logits
+	'
+done
+while read -r graph options; do
+	check_cuda "so does $graph with $options" 'follows_cpu $graph $batches $options'
+done <<END
+dense --aggregate max --norm layer --skip --input-dropout 0.2
+dense --eval-fanout 2,2 --class-weight balanced --standardize
+sparse --input-dropout 0.2 --normalize-features --sampler labor
+dense --kernels cusparse
+sparse --kernels cusparse --model gcn
+plane --model spline --kernel-size 3
+plane --model gcn --weighted
+tags --model gat
+amounts --model gin
+END
+
+check_cuda 'the bytes are the same piped, with --features, and on 5 threads' '
+	for graph in dense sparse; do
+		train a --device cuda $batches --eval-fanout 3,2 --threads 1 $graph &&
+		gnn-sample $batches $graph | train b --device cuda --eval-fanout 3,2 --threads 5 &&
+		gnn-sample $batches --features $graph | train c --device cuda &&
+		same_run a b && same_run a c || exit
+	done
+'
+check_cuda 'and after an interruption' '
+	gnn-sample $batches dense >saved && train a --device cuda saved &&
+	stop_stalled r saved $(($(bytes saved) * 2 / 3)) --device cuda &&
+	train r --device cuda --resume saved && cmp a r &&
+	test "$(column a loss | tail -n 1)" = "$(column r loss | tail -n 1)"
+'
+
+check_cuda 'a device that holds only the hottest rows gives the same bytes' '
+	for model in $models; do
+		set -- --device cuda --model $model --fanout 2,2 --batch-size 12 --epochs 2 --hidden 4 &&
+		train a "$@" --eval-fanout 2,2 few && ! grep "most used" a.err &&
+		train b "$@" --eval-fanout 2,2 --device-memory 6500K few && grep "most used" b.err &&
+		same_run a b || exit
+	done
+'
+check_cuda 'in exact inference too' '
+	train a --fanout 2,2 --epochs 1 --hidden 4 few &&
+	predict --device cuda --nodes test --probabilities a few >want &&
+	gnn-predict --device cuda --nodes test --probabilities --device-memory 6500K a few >got 2>err &&
+	cmp got want
+'
+check_cuda 'a device too small for a batch is refused' '
+	refused 1 --device-memory --device cuda --device-memory 4200K --batch-size 500 --split given wide
+'
+check '--device cuda without a GPU is an error, not a fallback' '
+	export GNN_CUDA_MODULE="$PWD/absent.so" && refused 1 absent.so --device cuda dense &&
+	train a --device auto --epochs 1 dense && grep -i cpu a.err
+'
+
+done_testing
