@@ -7,6 +7,8 @@
 #include "lib/memory.h"
 #include "lib/types.h"
 
+#define TASK_ROWS 2048
+
 const char *const gnn_metric_names[] = { "accuracy", "auc", "ap", "f1", "rmse" };
 
 static bool ranks(enum gnn_metric metric)
@@ -89,6 +91,7 @@ void gnn_scorer_close(struct gnn_scorer *scorer)
 {
 	gnn_free(scorer->tallies);
 	gnn_free(scorer->ranked);
+	gnn_free(scorer->predicted);
 }
 
 void gnn_scorer_reset(struct gnn_scorer *scorer)
@@ -141,10 +144,9 @@ static float log_odds(const float *logits, uint32_t count, uint32_t positive)
 	return (float)((double)logits[positive] - most - log(sum));
 }
 
-static int add_class(struct gnn_scorer *scorer, const float *logits, uint32_t actual,
-		     struct gnn_error *err)
+static int add_class(struct gnn_scorer *scorer, const float *logits, uint32_t predicted,
+		     uint32_t actual, struct gnn_error *err)
 {
-	uint32_t predicted = gnn_best_class(logits, scorer->width);
 	uint32_t positive = scorer->judging.positive;
 
 	if (actual >= scorer->width)
@@ -188,11 +190,55 @@ int gnn_scorer_add(struct gnn_scorer *scorer, const float *logits, const void *l
 		   struct gnn_error *err)
 {
 	if (scorer->label_type == GNN_LABELS_CLASS)
-		return add_class(scorer, logits, *(const uint32_t *)label, err);
+		return add_class(scorer, logits, gnn_best_class(logits, scorer->width),
+				 *(const uint32_t *)label, err);
 	if (scorer->label_type == GNN_LABELS_MULTI)
 		return add_labels(scorer, logits, label, err);
 	add_numbers(scorer, logits, label);
 	return 0;
+}
+
+struct predicting {
+	const struct gnn_matrix *logits;
+	uint32_t *predicted;
+};
+
+static const float *row_of(const struct gnn_matrix *matrix, size_t row)
+{
+	return matrix->data + (matrix->index ? matrix->index[row] : row) * matrix->stride;
+}
+
+static void predict_rows(void *context, size_t task, unsigned worker)
+{
+	const struct predicting *job = context;
+	size_t end = GNN_MIN((task + 1) * TASK_ROWS, job->logits->rows);
+
+	(void)worker;
+	for (size_t row = task * TASK_ROWS; row < end; row++)
+		job->predicted[row] =
+			gnn_best_class(row_of(job->logits, row), job->logits->columns);
+}
+
+int gnn_scorer_add_all(struct gnn_scorer *scorer, const struct gnn_matrix *logits,
+		       const char *labels, size_t label_bytes, struct gnn_pool *pool,
+		       struct gnn_error *err)
+{
+	bool classes = scorer->label_type == GNN_LABELS_CLASS;
+	int status = GNN_GROW(scorer->predicted, logits->rows, err);
+
+	if (status == 0 && classes)
+		gnn_pool_for(pool, gnn_divide_up(logits->rows, TASK_ROWS), predict_rows,
+			     &(struct predicting){ logits, scorer->predicted });
+	for (size_t row = 0; status == 0 && row < logits->rows; row++) {
+		const void *label = labels + row * label_bytes;
+
+		if (classes)
+			status = add_class(scorer, row_of(logits, row), scorer->predicted[row],
+					   *(const uint32_t *)label, err);
+		else
+			status = gnn_scorer_add(scorer, row_of(logits, row), label, err);
+	}
+	return status;
 }
 
 static int by_column_then_descending(const void *a, const void *b)

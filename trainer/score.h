@@ -5,6 +5,8 @@
 #include <stdbool.h>
 
 #include "formats/store/schema.h"
+#include "kernels/matrix.h"
+#include "lib/pool.h"
 
 #define GNN_NO_CLASS UINT32_MAX
 
@@ -57,6 +59,7 @@ struct gnn_scorer {
 	struct gnn_tally *tallies;
 	struct gnn_ranked *ranked; /* for auc and ap */
 	uint64_t ranked_count;
+	uint32_t *predicted;
 };
 
 int gnn_scorer_open(struct gnn_scorer *scorer, struct gnn_judging judging,
@@ -67,6 +70,11 @@ void gnn_scorer_reset(struct gnn_scorer *scorer);
 /* `label` is as a dataset stores it. An unlabelled node is passed over. */
 int gnn_scorer_add(struct gnn_scorer *scorer, const float *logits, const void *label,
 		   struct gnn_error *err);
+
+/* Likewise for all the rows of a matrix in host memory, whose labels lie end to end. */
+int gnn_scorer_add_all(struct gnn_scorer *scorer, const struct gnn_matrix *logits,
+		       const char *labels, size_t label_bytes, struct gnn_pool *pool,
+		       struct gnn_error *err);
 
 /* NaN where the metric has no value, as without rows. */
 double gnn_scorer_result(struct gnn_scorer *scorer);

@@ -32,7 +32,7 @@ static int tally(void *context, const struct gnn_batch *batch, struct gnn_error 
 	trainer->at.loss += loss * batch->logits.rows;
 	if (!isfinite(loss))
 		return fail_diverged(trainer, "the loss is", err);
-	return gnn_score_batch(&trainer->train_scorer, batch, &trainer->model.schema, err);
+	return gnn_score_batch(trainer, &trainer->train_scorer, batch, err);
 }
 
 static void step(struct gnn_trainer *trainer, struct gnn_batch *batch)

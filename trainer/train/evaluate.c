@@ -6,32 +6,22 @@
 #include "trainer/infer/infer.h"
 
 /* The last step of an epoch can ruin the weights without any loss showing it. */
-static int score_row(struct gnn_scorer *scorer, const float *logits, const void *labels,
-		     struct gnn_error *err)
+static int check_finite(const float *logits, size_t count, struct gnn_error *err)
 {
 	bool finite = true;
 
-	for (uint32_t i = 0; i < scorer->width; i++)
+	for (size_t i = 0; i < count; i++)
 		finite &= fabsf(logits[i]) < INFINITY;
-	if (!finite)
-		return gnn_fail(err, "the output is not finite; lower --lr, or try --standardize");
-	return gnn_scorer_add(scorer, logits, labels, err);
+	return finite ? 0
+		      : gnn_fail(err, "the output is not finite; lower --lr, or try --standardize");
 }
 
-int gnn_score_batch(struct gnn_scorer *scorer, const struct gnn_batch *batch,
-		    const struct gnn_schema *schema, struct gnn_error *err)
+int gnn_score_batch(const struct gnn_trainer *trainer, struct gnn_scorer *scorer,
+		    const struct gnn_batch *batch, struct gnn_error *err)
 {
-	const struct gnn_matrix *logits = &batch->logits;
-	size_t label_bytes = gnn_label_bytes(schema);
-
-	for (uint32_t i = 0; i < logits->rows; i++) {
-		const float *row =
-			logits->data + (logits->index ? logits->index[i] : i) * logits->stride;
-
-		if (score_row(scorer, row, batch->labels + i * label_bytes, err) < 0)
-			return -1;
-	}
-	return 0;
+	return gnn_scorer_add_all(scorer, &batch->logits, batch->labels,
+				  gnn_label_bytes(&trainer->model.schema),
+				  trainer->corpus->env->pool, err);
 }
 
 static int score_node(struct gnn_trainer *trainer, size_t node, const float *logits,
@@ -39,7 +29,9 @@ static int score_node(struct gnn_trainer *trainer, size_t node, const float *log
 {
 	const struct gnn_graph *graph = &trainer->corpus->graph;
 
-	return score_row(&trainer->scorer, logits, graph->labels + node * graph->label_bytes,
+	if (check_finite(logits, trainer->scorer.width, err) < 0)
+		return -1;
+	return gnn_scorer_add(&trainer->scorer, logits, graph->labels + node * graph->label_bytes,
 			      err);
 }
 
@@ -75,7 +67,9 @@ static int score_sample(void *context, const struct gnn_batch *batch, struct gnn
 {
 	struct gnn_trainer *trainer = context;
 
-	return gnn_score_batch(&trainer->scorer, batch, &trainer->model.schema, err);
+	if (check_finite(batch->logits.data, batch->logits.rows * batch->logits.stride, err) < 0)
+		return -1;
+	return gnn_score_batch(trainer, &trainer->scorer, batch, err);
 }
 
 static int evaluate_samples(struct gnn_trainer *trainer, enum gnn_role role, struct gnn_error *err)

@@ -68,8 +68,8 @@ int gnn_trainer_evaluate(struct gnn_trainer *trainer, enum gnn_role role, double
 			 struct gnn_error *err);
 
 /* Adds a batch's logits, which are in host memory. */
-int gnn_score_batch(struct gnn_scorer *scorer, const struct gnn_batch *batch,
-		    const struct gnn_schema *schema, struct gnn_error *err);
+int gnn_score_batch(const struct gnn_trainer *trainer, struct gnn_scorer *scorer,
+		    const struct gnn_batch *batch, struct gnn_error *err);
 
 int gnn_checkpoint_save(struct gnn_trainer *trainer, struct gnn_error *err);
 
