@@ -22,4 +22,4 @@ libcases_a_SOURCES += t/kernels/layers/attention.c t/kernels/layers/maximum.c \
 libtrainer_a_SOURCES += trainer/layers/agnn.c trainer/layers/gat.c trainer/layers/spline.c
 
 dist_man_MANS += man/gnnmill-models.7
-script_tests += t/t4000-geometry.sh
+script_tests += t/t4000-geometry.sh t/t4001-orders.sh
