@@ -1,6 +1,5 @@
 #include "trainer/model.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "lib/memory.h"
@@ -99,8 +98,7 @@ int gnn_model_save(struct gnn_model *model, const char *path, struct gnn_error *
 	return status;
 }
 
-/* The flags are the only bytes but the model's name, and may not be read before they are checked.
- */
+/* All bytes but the model's name are flags, which may not be read before they are checked. */
 static bool flags_are_sound(const struct gnn_field *fields)
 {
 	for (const struct gnn_field *field = fields + 1; field->name; field++)
@@ -110,24 +108,28 @@ static bool flags_are_sound(const struct gnn_field *fields)
 	return true;
 }
 
+static bool suits_labels(struct gnn_judging judging, const struct gnn_schema *schema)
+{
+	struct gnn_error ignored;
+
+	return schema->label_type != GNN_LABELS_NONE &&
+	       (unsigned)judging.metric < GNN_METRIC_DEFAULT &&
+	       (judging.positive < schema->label_width || judging.positive == GNN_NO_CLASS) &&
+	       gnn_judging_change(&judging, judging.metric, NULL, schema, &ignored) == 0;
+}
+
 static bool is_possible(const struct gnn_model *model)
 {
 	const struct gnn_settings *settings = &model->settings;
 	const struct gnn_schema *schema = &model->schema;
-	uint32_t positive = model->judging.positive;
-	bool ranks =
-		model->judging.metric == GNN_METRIC_AUC || model->judging.metric == GNN_METRIC_AP;
 	uint32_t widths[] = { schema->feature_width, GNN_DEGREE_FEATURES, settings->in_width };
 
-	if (schema->label_type == GNN_LABELS_NONE || schema->label_width != settings->out_width ||
-	    (positive >= schema->label_width &&
-	     (positive != GNN_NO_CLASS || (ranks && schema->label_type == GNN_LABELS_CLASS))))
+	if (!suits_labels(model->judging, schema) || schema->label_width != settings->out_width)
 		return false;
 	return !settings->model[sizeof(settings->model) - 1] &&
 	       (unsigned)settings->reduction <= GNN_REDUCE_MAX &&
 	       (unsigned)settings->norm <= GNN_NORM_BATCH &&
 	       (unsigned)settings->pseudo <= GNN_PSEUDO_GIVEN &&
-	       (unsigned)model->judging.metric < GNN_METRIC_DEFAULT &&
 	       (unsigned)model->transform.scaling <= GNN_SCALING_STANDARDIZE &&
 	       (unsigned)model->features.origin <= GNN_FEATURES_RANDOM &&
 	       settings->in_width == widths[model->features.origin];

@@ -1,5 +1,6 @@
 #include "trainer/score.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,11 +31,11 @@ static int find_class(const struct gnn_schema *schema, const char *name, uint32_
 {
 	char *end;
 	unsigned long number = strtoul(name, &end, 10);
+	bool numbers_one = isdigit((unsigned char)*name) && !*end && number < schema->label_width;
 
 	if (schema->label_type != GNN_LABELS_CLASS)
 		return gnn_fail_misuse(err, "--positive needs labels that are one class a node");
-	*found = !schema->label_names && !*end && number < schema->label_width ? (uint32_t)number
-									       : GNN_NO_CLASS;
+	*found = !schema->label_names && numbers_one ? (uint32_t)number : GNN_NO_CLASS;
 	for (uint32_t i = 0; schema->label_names && i < schema->label_width; i++)
 		if (strcmp(schema->label_names[i], name) == 0)
 			*found = i;
@@ -276,12 +277,15 @@ static double area(enum gnn_metric metric, const struct gnn_ranked *ranked, uint
 	return sum / positives / (metric == GNN_METRIC_AUC ? negatives : 1);
 }
 
-/* The mean over the columns where it has a value. */
+/* The mean over the columns where it has a value. A model that has diverged has no ranking. */
 static double mean_area(struct gnn_scorer *scorer)
 {
 	double sum = 0;
 	double columns = 0;
 
+	for (uint64_t i = 0; i < scorer->ranked_count; i++)
+		if (isnan(scorer->ranked[i].score))
+			return NAN;
 	qsort(scorer->ranked, scorer->ranked_count, sizeof(*scorer->ranked),
 	      by_column_then_descending);
 	for (uint64_t first = 0; first < scorer->ranked_count; first += scorer->rows) {
