@@ -40,4 +40,5 @@ include bench/disk/local.mk
 include bench/peers/local.mk
 include t/fuzz/local.mk
 include t/commands.mk
+include t/units.mk
 include t/local.mk

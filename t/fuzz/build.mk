@@ -8,7 +8,8 @@ FUZZ_CC = clang
 FUZZ_SECONDS = 600
 FUZZ_TARGET = $(basename $(notdir $(wildcard $(source_dir)/t/fuzz/*.c)))
 
-flags = $(compile_flags) -O1 -g -MMD -fsanitize=address,undefined -fno-sanitize-recover=all
+flags = $(compile_flags) -O1 -g -MMD -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 objects = $(patsubst %.c,fuzz/objects/%.o,$(filter %.c,$(sources)))
 
 all: $(FUZZ_TARGET:%=run-%)

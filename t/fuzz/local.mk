@@ -7,7 +7,7 @@ EXTRA_DIST += t/fuzz/npy.c t/fuzz/npy.sh
 # make fuzz [FUZZ_TARGET=NAME] [FUZZ_SECONDS=600] [FUZZ_CC=clang]
 fuzz:
 	$(MAKE) -f $(srcdir)/t/fuzz/build.mk source_dir='$(abs_top_srcdir)' \
-		sources='$(libformats_a_SOURCES) $(libgnn_a_SOURCES)' \
+		sources='$(libtrainer_a_SOURCES) $(libformats_a_SOURCES) $(libgnn_a_SOURCES)' \
 		compile_flags='$(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) -std=c11 -pthread' \
 		libraries='$(LDFLAGS) $(DEPS_LIBS) $(LIBS)'
 

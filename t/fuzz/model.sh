@@ -1,0 +1,15 @@
+# shellcheck shell=sh
+train() {
+	name=$1
+	shift
+	gnn-train --quiet --device cpu --full --epochs 1 --hidden 2 --model "$name" -o "$name" "$@" \
+		graph >/dev/null
+}
+
+gnn-gen --quiet -o graph.npz --nodes 20 --edges 40 --features 3 --classes 2
+gnn-import --quiet -o graph graph.npz >/dev/null
+train sage --norm batch --skip --standardize
+train gat --heads 2
+train agnn
+train spline
+rm -r graph graph.npz
