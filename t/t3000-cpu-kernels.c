@@ -29,6 +29,7 @@ static void run_cases(const char *name, struct gnn_pool *pool, enum gnn_precisio
 	struct rig shared = { .backend = open_cpu(pool, precision) };
 	bool rounds = gnn_cpu_uses_bf16(alone.backend);
 
+	gnn_cpu_share_all_loops(shared.backend);
 	alone.product_tolerance = shared.product_tolerance = rounds ? BF16_TOLERANCE : 0;
 	if (precision == GNN_PRECISION_BF16 && !rounds)
 		tap_skip(name, "this processor lacks it");

@@ -15,6 +15,7 @@
 
 /* In floats read. Below this, handing work over costs more than it saves. */
 #define PARALLEL_WORK 65536
+#define FEWEST_TASKS 2
 #define TASKS_PER_THREAD 32
 
 struct scratch {
@@ -25,6 +26,7 @@ struct scratch {
 struct cpu {
 	struct gnn_backend backend;
 	struct gnn_pool *pool;
+	uint64_t parallel_work;
 	bool bf16;
 	struct scratch shared;
 	struct scratch workers;
@@ -105,6 +107,7 @@ struct gnn_backend *gnn_cpu_open(const struct gnn_backend_options *options,
 	if (!cpu)
 		return NULL;
 	cpu->pool = env->pool;
+	cpu->parallel_work = PARALLEL_WORK;
 	cpu->bf16 = options->precision == GNN_PRECISION_BF16 && isa == GNN_ISA_AVX512 &&
 		    HAS("avx512bf16");
 	cpu->backend.memory = &gnn_cpu_memory_ops;
@@ -114,6 +117,11 @@ struct gnn_backend *gnn_cpu_open(const struct gnn_backend_options *options,
 	snprintf(cpu->backend.name, sizeof(cpu->backend.name), "cpu (%s%s, %u thread%s)",
 		 isas[isa].name, cpu->bf16 ? ", bf16" : "", threads, threads == 1 ? "" : "s");
 	return &cpu->backend;
+}
+
+void gnn_cpu_share_all_loops(struct gnn_backend *backend)
+{
+	((struct cpu *)backend)->parallel_work = 0;
 }
 
 bool gnn_cpu_uses_bf16(const struct gnn_backend *backend)
@@ -166,15 +174,16 @@ static void run_task(void *context, size_t index, unsigned worker)
 
 static uint32_t open_step(const struct gnn_rows_loop *loop, unsigned threads)
 {
-	uint64_t tasks = GNN_MIN(loop->work / (PARALLEL_WORK / 2), threads * TASKS_PER_THREAD);
+	uint64_t tasks = GNN_MAX(loop->work / (PARALLEL_WORK / FEWEST_TASKS), FEWEST_TASKS);
 
+	tasks = GNN_MIN(tasks, (uint64_t)threads * TASKS_PER_THREAD);
 	return (uint32_t)gnn_divide_up(loop->rows, threads > 1 ? tasks : 1);
 }
 
 void gnn_cpu_run(struct gnn_backend *backend, const struct gnn_rows_loop *loop)
 {
 	struct cpu *cpu = (struct cpu *)backend;
-	struct gnn_pool *pool = loop->work >= PARALLEL_WORK ? cpu->pool : NULL;
+	struct gnn_pool *pool = loop->work >= cpu->parallel_work ? cpu->pool : NULL;
 	unsigned threads = gnn_pool_size(pool);
 	struct run run = { .loop = loop };
 

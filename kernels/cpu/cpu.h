@@ -33,6 +33,9 @@ struct gnn_rows_loop {
 /* If the scratch does not fit the budget, fails the back end and runs nothing. */
 void gnn_cpu_run(struct gnn_backend *backend, const struct gnn_rows_loop *loop);
 
+/* For tests: from now on, even the smallest loops go to the pool. */
+void gnn_cpu_share_all_loops(struct gnn_backend *backend);
+
 /* Scratch for all workers, valid until the next call. NULL once it has failed the back end. */
 float *gnn_cpu_shared_scratch(struct gnn_backend *backend, size_t floats);
 
