@@ -61,6 +61,12 @@ uint64_t gnn_memory_available(void)
 	return room_beside(used);
 }
 
+/* Buffers that are sized by the budget grow with it, and the advice must leave room for that. */
+static uint64_t advised_limit(uint64_t needed)
+{
+	return needed + GNN_MIN((needed - GNN_MIN(needed, limit)) / 6, 256 * GNN_MIB) + 3 * GNN_MIB;
+}
+
 int gnn_memory_require(uint64_t bytes, const char *purpose, struct gnn_error *err)
 {
 	uint64_t taken = used;
@@ -69,7 +75,7 @@ int gnn_memory_require(uint64_t bytes, const char *purpose, struct gnn_error *er
 		return 0;
 	gnn_error_set(err, "%s needs more than the memory budget of %s; give --memory %s or more",
 		      purpose, gnn_size_text(limit).text,
-		      gnn_size_text(allowance + taken + bytes + GNN_MIB).text);
+		      gnn_size_text(advised_limit(allowance + taken + bytes)).text);
 	err->code = ENOMEM;
 	return -1;
 }

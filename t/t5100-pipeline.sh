@@ -55,7 +55,7 @@ check 'gnn-predict --score gives the figures that training did' '
 		for way in "--fanout 3,3" "--full --layers 2"; do
 			train m --model $model $way --epochs 4 --lr 0.03 dense || exit
 			for role in valid test; do
-				score=$(predict --score --nodes $role m dense | sed -n "s/^accuracy[[:blank:]]*//p") &&
+				score=$(predict --score --nodes $role m dense | score accuracy) &&
 				holds "($score - $(result m $role)) ^ 2 < 1e-12" || exit
 			done
 		done

@@ -60,6 +60,7 @@ struct prediction {
 
 	struct gnn_id_reader *ids; /* NULL unless labels are printed */
 	struct printer printer;
+	bool has_header;
 	struct gnn_scorer scorer;
 	struct gnn_output *logits;
 	struct gnn_output *embeddings;
@@ -154,6 +155,15 @@ static int write_rows(struct gnn_output *output, const float *rows, size_t count
 	return output ? gnn_write(output->fd, rows, count * sizeof(*rows), output->path, err) : 0;
 }
 
+/* The header waits for the first row, so that most failures print nothing. */
+static int start_table(struct prediction *self, struct gnn_error *err)
+{
+	if (!self->ids || self->has_header)
+		return 0;
+	self->has_header = true;
+	return print_header(&self->printer, err);
+}
+
 static int receive_row(struct prediction *self, uint32_t node, const float *logits,
 		       struct gnn_error *err)
 {
@@ -181,6 +191,8 @@ static int receive_logits(void *context, const uint32_t *nodes, uint32_t count, 
 	if (write_rows(self->logits, rows, count * width, err) < 0)
 		return -1;
 	cli_clear_progress();
+	if (start_table(self, err) < 0)
+		return -1;
 	for (uint32_t i = 0; i < count; i++)
 		if (receive_row(self, nodes[i], rows + i * width, err) < 0)
 			return -1;
@@ -254,7 +266,8 @@ static int check_options(const struct cli *cli, struct gnn_error *err)
 				       "only one input can be standard input; name the dataset");
 	if (is_standard(options.logits) + is_standard(options.embeddings) + options.score > 1)
 		return gnn_fail_misuse(err, "only one output can go to standard output");
-	if (options.logits && options.embeddings && strcmp(options.logits, options.embeddings) == 0)
+	if (options.logits && options.embeddings &&
+	    is_same_output(options.logits, options.embeddings))
 		return gnn_fail_misuse(err, "--logits and --embeddings both name %s",
 				       options.logits);
 	if (options.score && options.probabilities)
@@ -284,9 +297,10 @@ static int predict(struct prediction *self, const struct cli *cli, struct gnn_er
 	if (open_inputs(self, cli, err) < 0 || open_outputs(self, cli, err) < 0)
 		return -1;
 	self->backend = gnn_backend_open(&device, &cli->env, err);
-	if (!self->backend || (self->ids && print_header(&self->printer, err) < 0) ||
+	if (!self->backend ||
 	    gnn_predict(&self->model, &self->corpus, self->backend, options.score, &self->inference,
-			&seconds, err) < 0)
+			&seconds, err) < 0 ||
+	    start_table(self, err) < 0)
 		return -1;
 	if (options.score)
 		print_scores(&self->printer, &self->scorer);

@@ -5,6 +5,8 @@
 #include "lib/memory.h"
 #include "trainer/data/payload.h"
 
+#define WRITING_BYTES GNN_MIB
+
 struct sender {
 	struct gnn_corpus *corpus;
 	struct gnn_stream_header header;
@@ -55,15 +57,18 @@ static int load(struct sender *sender, struct gnn_error *err)
 	return 0;
 }
 
-static int plan(struct sender *sender, struct gnn_error *err)
+static unsigned role_count(const struct sender *sender)
+{
+	return sender->header.complete ? GNN_ROLE_COUNT : 1;
+}
+
+static int schedule(struct sender *sender, struct gnn_error *err)
 {
 	struct gnn_corpus *corpus = sender->corpus;
 	const struct gnn_sampling *sampling = &sender->header.sampling;
 	bool complete = sender->header.complete;
-	unsigned roles = complete ? GNN_ROLE_COUNT : 1;
-	uint64_t reserve = GNN_MIB;
 
-	for (unsigned role = 0; role < roles; role++) {
+	for (unsigned role = 0; role < role_count(sender); role++) {
 		struct gnn_feed_spec *spec = &sender->specs[role];
 
 		spec->recipe.hop_count = sampling->fanout.hop_count;
@@ -73,13 +78,42 @@ static int plan(struct sender *sender, struct gnn_error *err)
 		if (gnn_corpus_schedule(corpus, sampling, role, &sender->schedules[role], spec,
 					err) < 0)
 			return -1;
-		reserve = GNN_MAX(reserve, gnn_feed_memory(spec));
 	}
-	if (complete && gnn_corpus_place_table(corpus, NULL, reserve, 0, err) < 0)
+	return 0;
+}
+
+/* The roles take turns, so the largest need is the need of all. */
+static uint64_t largest_need(const struct sender *sender,
+			     uint64_t (*need)(const struct gnn_feed_spec *spec))
+{
+	uint64_t most = 0;
+
+	for (unsigned role = 0; role < role_count(sender); role++)
+		most = GNN_MAX(most, need(&sender->specs[role]));
+	return most + WRITING_BYTES;
+}
+
+static int require_memory(const struct sender *sender, struct gnn_error *err)
+{
+	return gnn_memory_require(largest_need(sender, gnn_feed_least_memory), "one batch", err);
+}
+
+static int plan(struct sender *sender, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = sender->corpus;
+
+	if (schedule(sender, err) < 0)
 		return -1;
-	for (unsigned role = 0; role < roles; role++)
-		if (gnn_feed_fit(&sender->specs[role], GNN_MIB, gnn_scratch_share(corpus->env),
-				 err) < 0)
+	if (sender->header.complete &&
+	    gnn_corpus_place_table(corpus, NULL, largest_need(sender, gnn_feed_memory), 0, err) < 0)
+		return -1;
+	if (require_memory(sender, err) < 0 &&
+	    (!gnn_corpus_evict_edges(corpus) || schedule(sender, err) < 0 ||
+	     require_memory(sender, err) < 0))
+		return -1;
+	for (unsigned role = 0; role < role_count(sender); role++)
+		if (gnn_feed_fit(&sender->specs[role], WRITING_BYTES,
+				 gnn_scratch_share(corpus->env), err) < 0)
 			return -1;
 	gnn_corpus_announce(corpus, &sender->specs[GNN_TRAIN], batch_count(sender, GNN_TRAIN));
 	return 0;

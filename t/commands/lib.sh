@@ -134,3 +134,34 @@ stop_stalled() {
 	stall "$@" && kill -TERM "$trainer" && expect_exit 143 wait "$trainer" && exec 3>&- &&
 		test -s "$1.ckpt" && test ! -e "$1"
 }
+
+# Writes ring.csv and table.csv: 300 nodes whose labels of each kind follow from their features.
+# One node in ten is rare, and `huge` is noise on a large scale.
+write_tables() {
+	awk 'function draw() { state = state * 16807 % 2147483647; return state / 1073741824 - 1 }
+	BEGIN {
+		state = 12345
+		print "source,target" >"ring.csv"
+		print "id,a,b,huge,colour,kind,rarity,tags,amount" >"table.csv"
+		for (i = 0; i < 300; i++) {
+			a = draw(); b = draw(); huge = 1e4 * draw(); noise = draw()
+			printf "n%d,n%d\n", i, (i + 1) % 300 >"ring.csv"
+			printf "n%d,%.3f,%.3f,%.0f,%s,%s,%s,%s,%.3f\n", i, a, b, huge, i % 2 ? "red" : "blue",
+				(a > 0.3 ? "high" : a < -0.3 ? "low" : "middle"),
+				(a + noise > 1.1 ? "rare" : "usual"),
+				(a > 0 ? "a" : "not-a") (b > 0 ? "|b" : ""), 3 * a - b >"table.csv"
+		}
+	}'
+}
+
+# import_table NAME GNN-IMPORT-OPTION...: those, with a split.
+import_table() {
+	imported=$1
+	shift
+	gnn-import -q -o "$imported" --nodes table.csv "$@" ring.csv | gnn-split -q >/dev/null
+}
+
+# score NAME [CLASS]: that figure of the output of gnn-predict --score, on stdin.
+score() {
+	awk -F '\t' -v name="$1" -v class="${2-}" '$1 == name && $2 == class { print $3 }'
+}

@@ -94,13 +94,33 @@ const struct cli_option device_options[] = {
 	{ 0 },
 };
 
+static const char *last_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool is_same_output(const char *path, const char *other)
+{
+	struct gnn_error unused;
+	char *directory = gnn_path_parent(path, &unused);
+	char *other_directory = gnn_path_parent(other, &unused);
+	bool same = directory && other_directory && gnn_path_same(directory, other_directory) &&
+		    strcmp(last_name(path), last_name(other)) == 0;
+
+	gnn_free(directory);
+	gnn_free(other_directory);
+	return same;
+}
+
 static int check_directory(const char *path, const char *directory, const char *const *inputs,
 			   size_t input_count, struct gnn_error *err)
 {
 	bool exists = access(path, F_OK) == 0;
 
 	for (size_t i = 0; i < input_count; i++) {
-		const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+		const char *name = last_name(path);
 		const char *suffix = strrchr(name, '.');
 		bool is_part =
 			strcmp(name, "manifest") == 0 || (suffix && strcmp(suffix, ".h5") == 0);

@@ -24,4 +24,7 @@ struct gnn_fanout default_fanout(uint32_t hop_count);
 int check_output(const char *path, const char *const *inputs, size_t input_count,
 		 struct gnn_error *err);
 
+/* Whether two files, which need not exist, would be written to one place. */
+bool is_same_output(const char *path, const char *other);
+
 #endif

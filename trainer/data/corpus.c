@@ -10,6 +10,7 @@
 #include "trainer/data/payload.h"
 
 #define MANIFEST_PIECE 16384
+#define READING_BYTES (4 * GNN_MIB)
 
 static int summarize(struct gnn_corpus *corpus, struct gnn_error *err)
 {
@@ -186,11 +187,38 @@ static int place_edges(struct gnn_corpus *corpus, const struct gnn_demand *deman
 		gnn_features_table(&corpus->features, &(struct gnn_transform){ 0 }, true);
 		features = gnn_features_bytes(&corpus->features);
 	}
-	if (demand->whole && gnn_memory_require(3 * bytes + features, "--full", err) < 0)
-		return -1;
-	if (demand->whole || bytes <= available / 4 || bytes + features <= available / 3 * 2)
+	if (bytes <= available / 4 || bytes + features <= available / 3 * 2)
 		return gnn_graph_load_edges(&corpus->graph, err);
 	return 0;
+}
+
+bool gnn_corpus_evict_edges(struct gnn_corpus *corpus)
+{
+	struct gnn_edge_span *resident = &corpus->graph.edges.resident;
+
+	if (!resident->sources)
+		return false;
+	gnn_edge_span_clear(resident);
+	return true;
+}
+
+/* What is held for every node, and the buffers that read it. */
+static int require_node_memory(const struct gnn_corpus *corpus, const struct gnn_demand *demand,
+			       struct gnn_error *err)
+{
+	const struct gnn_summary *summary = &corpus->summary;
+	const struct gnn_contents *contents = gnn_dataset_contents(corpus->dataset);
+	uint64_t each = sizeof(uint64_t);
+
+	if (demand->features.width && contents->arrays[GNN_SPARSE_OFFSETS].width)
+		each += sizeof(uint64_t);
+	if (demand->labels)
+		each += gnn_label_bytes(&summary->schema);
+	for (unsigned fact = GNN_FACT_LOOPED_DEGREE; fact < GNN_FACT_COUNT; fact++)
+		if (demand->facts & (1U << fact))
+			each += gnn_fact_width(fact, summary->position_width) * sizeof(float);
+	return gnn_memory_require(each * summary->node_count + READING_BYTES, "opening the graph",
+				  err);
 }
 
 int gnn_corpus_load(struct gnn_corpus *corpus, const struct gnn_demand *demand,
@@ -200,7 +228,8 @@ int gnn_corpus_load(struct gnn_corpus *corpus, const struct gnn_demand *demand,
 
 	if (!corpus->dataset)
 		return 0;
-	if (gnn_graph_open(graph, corpus->dataset, demand->edge_data, err) < 0 ||
+	if (require_node_memory(corpus, demand, err) < 0 ||
+	    gnn_graph_open(graph, corpus->dataset, demand->edge_data, err) < 0 ||
 	    (demand->labels && gnn_graph_load_labels(graph, err) < 0) ||
 	    (demand->features.width &&
 	     gnn_features_open(&corpus->features, graph, demand->features, err) < 0) ||

@@ -54,7 +54,6 @@ struct gnn_feature_choice gnn_corpus_features(const struct gnn_corpus *corpus);
 
 struct gnn_demand {
 	bool edges;
-	bool whole; /* the edges must be in memory */
 	unsigned edge_data;
 	unsigned facts;
 	bool labels;
@@ -65,6 +64,9 @@ struct gnn_demand {
 /* Opens the graph and the features, and loads the edges if they leave enough room. */
 int gnn_corpus_load(struct gnn_corpus *corpus, const struct gnn_demand *demand,
 		    struct gnn_error *err);
+
+/* For work that turns out not to fit beside the edges. Returns whether they were in memory. */
+bool gnn_corpus_evict_edges(struct gnn_corpus *corpus);
 
 struct gnn_survey {
 	bool minimum;

@@ -2,6 +2,14 @@
 
 #include "lib/memory.h"
 
+static int require_memory(struct gnn_engine *engine, struct gnn_corpus *corpus,
+			  struct gnn_error *err)
+{
+	uint64_t bytes = gnn_infer_needs(engine, corpus).memory;
+
+	return gnn_memory_require(bytes + bytes / 32, "exact inference", err);
+}
+
 static int load(const struct gnn_model *model, struct gnn_corpus *corpus, struct gnn_engine *engine,
 		bool labels, struct gnn_error *err)
 {
@@ -22,8 +30,9 @@ static int load(const struct gnn_model *model, struct gnn_corpus *corpus, struct
 	needs = gnn_infer_needs(engine, corpus);
 	if (gnn_corpus_place_table(corpus, engine->backend, needs.memory, needs.device, err) < 0)
 		return -1;
-	needs = gnn_infer_needs(engine, corpus);
-	return gnn_memory_require(needs.memory + needs.memory / 32, "exact inference", err);
+	if (require_memory(engine, corpus, err) == 0)
+		return 0;
+	return gnn_corpus_evict_edges(corpus) ? require_memory(engine, corpus, err) : -1;
 }
 
 int gnn_predict(struct gnn_model *model, struct gnn_corpus *corpus, struct gnn_backend *backend,

@@ -129,22 +129,37 @@ static int require_memory(struct gnn_trainer *trainer, unsigned roles, struct gn
 	return gnn_memory_require(most + most / 32, purpose, err);
 }
 
+static int open_supplies(struct gnn_trainer *trainer, unsigned roles, struct gnn_error *err)
+{
+	for (unsigned role = 0; role < roles; role++)
+		if (open_supply(trainer, role, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int place_data(struct gnn_trainer *trainer, unsigned roles, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = trainer->corpus;
+	struct gnn_needs needs = needs_of(trainer, roles);
+
+	if (gnn_corpus_place_table(corpus, trainer->engine.backend, needs.memory, needs.device,
+				   err) < 0)
+		return -1;
+	if (require_memory(trainer, roles, err) == 0)
+		return 0;
+	if (!gnn_corpus_evict_edges(corpus) || open_supplies(trainer, roles, err) < 0)
+		return -1;
+	return require_memory(trainer, roles, err);
+}
+
 static int plan_sampled(struct gnn_trainer *trainer, struct gnn_error *err)
 {
 	struct gnn_corpus *corpus = trainer->corpus;
 	unsigned roles = gnn_trainer_samples_evaluation(trainer) ? GNN_ROLE_COUNT : 1;
 
-	for (unsigned role = 0; role < roles; role++)
-		if (open_supply(trainer, role, err) < 0)
-			return -1;
-	if (corpus->dataset) {
-		struct gnn_needs needs = needs_of(trainer, roles);
-
-		if (gnn_corpus_place_table(corpus, trainer->engine.backend, needs.memory,
-					   needs.device, err) ||
-		    require_memory(trainer, roles, err) < 0)
-			return -1;
-	}
+	if (open_supplies(trainer, roles, err) < 0 ||
+	    (corpus->dataset && place_data(trainer, roles, err) < 0))
+		return -1;
 	for (unsigned role = 0; role < roles; role++) {
 		struct gnn_supply *supply = &trainer->supplies[role];
 
@@ -155,23 +170,36 @@ static int plan_sampled(struct gnn_trainer *trainer, struct gnn_error *err)
 	return 0;
 }
 
+/* The edges may have been left on disk, which will not do here. */
+static int make_room_for_whole(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_corpus *corpus = trainer->corpus;
+	struct gnn_graph *graph = &corpus->graph;
+	bool loads = trainer->recipe.hop_count && !graph->edges.resident.sources;
+	uint32_t nodes = corpus->summary.node_count;
+	uint64_t edges = trainer->recipe.hop_count ? graph->edges.offsets[nodes] + nodes : 0;
+	struct gnn_sample_shape shape = { 1, { nodes, nodes }, .edge_counts = { edges } };
+	uint64_t step = gnn_engine_measure(&trainer->engine, &shape, &corpus->table, true);
+	uint64_t features = gnn_features_bytes(&corpus->features) * (corpus->table.sparse ? 4 : 1);
+	uint64_t blocks = (4 * edges + 8 * (uint64_t)nodes) * sizeof(float);
+	uint64_t bytes = blocks + (loads ? gnn_graph_edge_bytes(graph) : 0);
+
+	bytes += trainer->engine.backend->host_memory ? step + step / 8 + features : blocks;
+	if (gnn_memory_require(bytes, "--full", err) < 0)
+		return gnn_fail(err, "%s, or drop --full to train on samples", err->message);
+	return loads ? gnn_graph_load_edges(graph, err) : 0;
+}
+
 static int plan_whole(struct gnn_trainer *trainer, struct gnn_error *err)
 {
 	struct gnn_corpus *corpus = trainer->corpus;
 	struct gnn_backend *backend = trainer->engine.backend;
-	uint32_t nodes = corpus->summary.node_count;
-	uint64_t edges = trainer->recipe.hop_count ? corpus->graph.edges.offsets[nodes] + nodes : 0;
-	struct gnn_sample_shape shape = { 1, { nodes, nodes }, .edge_counts = { edges } };
 	struct gnn_row_list seeds = { corpus->split->nodes[GNN_TRAIN], 0,
 				      corpus->split->counts[GNN_TRAIN] };
-	uint64_t step = gnn_engine_measure(&trainer->engine, &shape, &corpus->table, true);
-	uint64_t features = gnn_features_bytes(&corpus->features) * (corpus->table.sparse ? 4 : 1);
-	uint64_t blocks = (4 * edges + 8 * (uint64_t)nodes) * sizeof(float);
 
 	trainer->supplies[GNN_TRAIN].batch_count = 1;
-	if (backend->host_memory &&
-	    gnn_memory_require(step + step / 8 + features + blocks, "--full", err) < 0)
-		return gnn_fail(err, "%s, or drop --full to train on samples", err->message);
+	if (make_room_for_whole(trainer, err) < 0)
+		return -1;
 	if (gnn_corpus_place_table(corpus, backend, 0, 0, err) < 0 ||
 	    gnn_batch_of_graph(&trainer->whole, &trainer->recipe, &corpus->graph, &corpus->table,
 			       seeds, err) < 0)

@@ -122,7 +122,6 @@ static int load_data(struct gnn_trainer *trainer, struct gnn_error *err)
 	struct gnn_corpus *corpus = trainer->corpus;
 	struct gnn_demand demand = {
 		.edges = network->hop_count > 0,
-		.whole = options->full,
 		.edge_data = gnn_block_edge_data(network),
 		.facts = gnn_block_facts(network),
 		.labels = !options->random_labels,
@@ -216,6 +215,10 @@ int gnn_trainer_set_up(struct gnn_trainer *trainer, struct gnn_error *err)
 		return -1;
 	if (corpus->summary.counts[GNN_TRAIN] == 0)
 		return gnn_fail(err, "the split of %s has no training nodes; run gnn-split again",
+				corpus->name);
+	if (options->patience && corpus->summary.counts[GNN_VALID] == 0)
+		return gnn_fail(err,
+				"the split of %s has no validation nodes, which --patience needs",
 				corpus->name);
 	if (choose_model(trainer, err) < 0 || (options->init && read_initial(trainer, err) < 0) ||
 	    load_data(trainer, err) < 0 || take_statistics(trainer, err) < 0 ||
