@@ -1,9 +1,12 @@
 /* Sampling ahead through little memory and scratch space gives the batches that memory gives. */
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "lib/ahead/ahead.h"
 #include "lib/ahead/belady.h"
+#include "lib/ahead/spool.h"
 #include "lib/file.h"
 #include "t/store/fixture.h"
 #include "t/tap.h"
@@ -21,6 +24,7 @@ struct run {
 	uint64_t scratch;
 	bool edges_on_disk;
 	bool without_rows;
+	bool slow; /* the reader is, so that the next window has to wait for its space */
 	const uint32_t *row_of;
 	uint64_t bad_read; /* counting from 1; 0 for none */
 	unsigned unread;   /* batches that are left when it is closed */
@@ -93,18 +97,21 @@ static void take_batches(struct run *run, struct gnn_ahead *ahead, uint64_t firs
 	struct gnn_schedule direct = toy_schedule(&toy, &toy.resident, sampling, NULL);
 	struct taken taken[GNN_MAX_IN_FLIGHT] = { 0 };
 	struct gnn_sample expected = { 0 };
+	const unsigned in_flight = GNN_MAX(run->in_flight, 1);
 
 	for (; run->delivered < BATCHES - run->unread; run->delivered++) {
-		struct taken *next = &taken[run->delivered % run->in_flight];
+		struct taken *next = &taken[run->delivered % in_flight];
 
+		if (run->slow && run->delivered < 12)
+			usleep(30000);
 		if (gnn_ahead_next(ahead, &next->sample, &next->slots, &run->counts, &run->err) < 0)
 			break;
 		gnn_schedule_produce(&direct, first + run->delivered, 1, &expected, 0, &run->err);
 		run->wrong |= !samples_equal(&next->sample, &expected);
-		for (unsigned i = 0; !run->without_rows && i < run->in_flight; i++)
+		for (unsigned i = 0; !run->without_rows && i < in_flight; i++)
 			run->wrong |= !rows_are_cached(run, gnn_ahead_cache(ahead), &taken[i]);
 	}
-	for (unsigned i = 0; i < run->in_flight; i++) {
+	for (unsigned i = 0; i < in_flight; i++) {
 		gnn_sample_clear(&taken[i].sample);
 		gnn_free(taken[i].slots);
 	}
@@ -149,14 +156,18 @@ static bool perform(struct run *run)
 
 static bool completes(struct run *run)
 {
-	return perform(run) && (run->delivered == BATCHES - run->unread || says(&run->err, "?"));
+	bool right = perform(run);
+
+	if (run->err.message[0])
+		printf("# %s\n", run->err.message);
+	return right && run->delivered == BATCHES - run->unread;
 }
 
 static void check_windows(void)
 {
 	struct run roomy = { 2, 64 * GNN_MIB, 64 * GNN_MIB };
 	struct run least = { 1, 0, 64 * GNN_MIB };
-	struct run tight = { 3, GNN_MIB, GNN_MIB };
+	struct run tight = { 3, GNN_MIB, 448 * GNN_KIB, .slow = true };
 	struct run backward = { 4, GNN_MIB / 4, 4 * GNN_MIB, .edges_on_disk = true };
 	struct run bare = { 1, GNN_MIB, 2 * GNN_MIB, .edges_on_disk = true, .without_rows = true };
 	uint32_t row_of[NODES];
@@ -194,12 +205,59 @@ static void check_endings(void)
 	tap_check(closes, "it can be closed early");
 }
 
+struct writer {
+	struct gnn_spool *spool;
+	char *buffer;
+	struct gnn_spooled list;
+	int status;
+};
+
+static void *write_extent(void *argument)
+{
+	struct writer *writer = argument;
+	struct gnn_error err;
+
+	writer->status = gnn_spool_write(writer->spool, &writer->list, writer->buffer, 1, &err);
+	return NULL;
+}
+
+/* The status of a write to a full spool, whose reader then frees the space or cancels. */
+static int write_when_full(bool cancels)
+{
+	struct gnn_error err;
+	struct writer first = { gnn_spool_open(&env, GNN_DIRECT_BYTES, GNN_DIRECT_BYTES, &err) };
+	struct writer second;
+	pthread_t thread;
+	void *block;
+
+	require(first.spool, &err);
+	first.buffer = gnn_spool_buffers(first.spool, 1, &block, &err);
+	second = first;
+	write_extent(&first);
+	gnn_spool_promise(first.spool, &first.list);
+	require(first.status == 0 && pthread_create(&thread, NULL, write_extent, &second) == 0,
+		&(struct gnn_error){ "cannot start the writers" });
+	usleep(20000);
+	if (cancels)
+		gnn_spool_cancel(first.spool);
+	else
+		gnn_spool_drop(first.spool, &first.list);
+	pthread_join(thread, NULL);
+	gnn_spool_drop(first.spool, &first.list);
+	gnn_spool_drop(first.spool, &second.list);
+	gnn_spool_close(first.spool);
+	gnn_free(block);
+	return second.status;
+}
+
 int main(void)
 {
 	enter_temporary_directory();
 	toy_open(&toy, NODES, 6);
 	check_windows();
 	check_endings();
+	tap_check(write_when_full(false) == 0, "a write waits for space that is promised");
+	tap_check(write_when_full(true) < 0, "until it is cancelled");
 	toy_close(&toy);
 	return tap_done();
 }
