@@ -216,6 +216,7 @@ uint64_t gnn_engine_measure(struct gnn_engine *engine, const struct gnn_sample_s
 	if (!engine->backend->host_memory && !table->sparse)
 		batch.view.hot = batch.view.input.dense;
 	gnn_dry_run_start(&run);
+	run.backend.host_memory = engine->backend->host_memory;
 	if (training)
 		differentiate(engine, &run.workspace, &batch, 0);
 	else

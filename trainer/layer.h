@@ -80,6 +80,7 @@ struct gnn_layer {
 	uint32_t in_width;
 	uint32_t out_width;
 	bool last;
+	bool reuses_rows; /* backward never reads `out`, nor `input` once it writes in_gradient */
 	struct gnn_edge_needs needs;
 	unsigned parameter_count;
 	struct gnn_parameter_spec specs[GNN_LAYER_PARAMETERS];

@@ -33,11 +33,16 @@ struct gnn_ahead_plan {
 	unsigned threads;
 	uint32_t slot_count;
 	uint32_t group;       /* samples drawn at once */
+	uint32_t last_group;  /* likewise in the last hop, while a whole group waits */
 	uint32_t window;      /* batches, as first guessed */
 	uint64_t batch_bytes; /* of scratch, likewise */
 };
 
 struct gnn_ahead_plan gnn_ahead_plan(const struct gnn_ahead_spec *spec, const struct gnn_env *env);
+
+/* How many samples can draw their last hop at once while `waiting` of them lack only that. */
+uint32_t gnn_ahead_last_group(const struct gnn_ahead_spec *spec, const struct gnn_ahead_plan *plan,
+			      uint64_t waiting);
 
 struct gnn_cache_counts {
 	uint64_t rows;

@@ -1,12 +1,15 @@
 /* Shares out memory and scratch space. All of this changes speed alone, never a result. */
 #include "lib/ahead/ahead.h"
 
+#include <string.h>
+
 #include "lib/ahead/belady.h"
 #include "lib/file.h"
 #include "lib/memory.h"
 
 /* Packs this many times the size of the source make scanning it a small part of the traffic. */
 #define PACKS_PER_SCAN 4
+#define MAX_GROUP 1024
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 {
@@ -19,7 +22,7 @@ static size_t extent_for(const struct gnn_ahead_spec *spec)
 	uint64_t rows_bytes = gnn_shape_nodes(&spec->typical) * row_bytes;
 	uint64_t wanted = GNN_MAX(rows_bytes / 512, gnn_shape_bytes(&spec->typical) / 32);
 
-	wanted = clamp(wanted, 16 * GNN_KIB, GNN_MIB);
+	wanted = clamp(wanted, 16 * GNN_KIB, GNN_MIB / 2);
 	return gnn_round_up(GNN_MAX(wanted, row_bytes), GNN_DIRECT_BYTES);
 }
 
@@ -27,6 +30,54 @@ static size_t extent_for(const struct gnn_ahead_spec *spec)
 static uint64_t sample_memory(const struct gnn_sample_shape *shape)
 {
 	return gnn_shape_bytes(shape) * 3 / 2 + sizeof(struct gnn_sample);
+}
+
+/* Samples vary, so each is counted as halfway to the largest. */
+static uint64_t mean_of(uint64_t (*bytes)(const struct gnn_sample_shape *shape),
+			const struct gnn_ahead_spec *spec)
+{
+	return (bytes(&spec->typical) + bytes(&spec->largest)) / 2 + 1;
+}
+
+static uint64_t begun_memory(const struct gnn_sample_shape *shape)
+{
+	struct gnn_sample_shape begun = *shape;
+
+	begun.hop_count--;
+	return gnn_shape_bytes(&begun) * 9 / 8 + sizeof(struct gnn_sample) + GNN_KIB;
+}
+
+static uint64_t last_hop_memory(const struct gnn_sample_shape *shape)
+{
+	unsigned h = shape->hop_count - 1;
+	struct gnn_sample_shape hop = { 1, { shape->node_counts[h], shape->node_counts[h] } };
+
+	hop.edge_counts[0] = shape->edge_counts[h];
+	memcpy(hop.data_widths, shape->data_widths, sizeof(hop.data_widths));
+	return gnn_shape_bytes(&hop);
+}
+
+uint32_t gnn_ahead_last_group(const struct gnn_ahead_spec *spec, const struct gnn_ahead_plan *plan,
+			      uint64_t waiting)
+{
+	uint64_t held = waiting * mean_of(begun_memory, spec) + sample_memory(&spec->largest);
+	uint64_t room = plan->window_memory - GNN_MIN(held, plan->window_memory);
+
+	return (uint32_t)clamp(room / mean_of(last_hop_memory, spec), 1, waiting);
+}
+
+static void plan_groups(const struct gnn_ahead_spec *spec, struct gnn_ahead_plan *plan)
+{
+	uint64_t room = plan->window_memory - sample_memory(&spec->largest);
+	uint64_t group = 1;
+
+	if (spec->samples.begin)
+		group = room / 5 * 3 / mean_of(begun_memory, spec);
+	else if (spec->samples.in_groups)
+		group = room / mean_of(sample_memory, spec);
+	plan->group = plan->last_group = (uint32_t)clamp(group, 1, MAX_GROUP);
+	if (spec->samples.begin)
+		plan->last_group = gnn_ahead_last_group(spec, plan, plan->group);
 }
 
 static void plan_scratch(const struct gnn_ahead_spec *spec, struct gnn_ahead_plan *plan)
@@ -78,18 +129,13 @@ struct gnn_ahead_plan gnn_ahead_plan(const struct gnn_ahead_spec *spec, const st
 
 	uint64_t surplus = spec->memory - GNN_MIN(spec->memory, plan.least_memory);
 
-	plan.window_memory = least_window + GNN_MIN(surplus, rows ? spec->memory / 6 : GNN_GIB);
+	plan.window_memory = least_window + GNN_MIN(surplus, rows ? spec->memory / 5 : GNN_GIB);
 	if (rows) {
 		uint64_t more_slots = (surplus - (plan.window_memory - least_window)) / slot_bytes;
 
 		plan.slot_count = (uint32_t)GNN_MIN(least_slots + more_slots, rows->row_count);
 	}
-	plan.group = 1;
-	if (spec->samples.in_groups) {
-		uint64_t room = plan.window_memory - least_window;
-
-		plan.group += GNN_MIN(room / sample_memory(&spec->typical) * 4 / 5, 1023);
-	}
+	plan_groups(spec, &plan);
 	plan_scratch(spec, &plan);
 	return plan;
 }

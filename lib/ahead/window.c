@@ -8,6 +8,7 @@
 
 #include "lib/ahead/pack.h"
 #include "lib/memory.h"
+#include "lib/sample/hop.h"
 
 struct entry {
 	struct gnn_parked *batch;
@@ -64,21 +65,56 @@ static int park(struct window *window, struct gnn_sample *sample, struct gnn_err
 	return 0;
 }
 
+static int park_all(struct window *window, struct gnn_sample *samples, size_t count,
+		    struct gnn_error *err)
+{
+	const struct gnn_sample_source *source = &window->ahead->spec.samples;
+
+	for (size_t i = 0; i < count; i++) {
+		if ((source->begin &&
+		     gnn_hopper_renumber(source->hopper, &samples[i], 0, err) < 0) ||
+		    park(window, &samples[i], err) < 0)
+			return -1;
+		gnn_sample_clear(&samples[i]);
+	}
+	return 0;
+}
+
+static int finish_samples(struct window *window, struct gnn_sample *samples, size_t count,
+			  struct gnn_error *err)
+{
+	const struct gnn_ahead *ahead = window->ahead;
+	const struct gnn_sample_source *source = &ahead->spec.samples;
+
+	while (count > 0) {
+		size_t group = gnn_ahead_last_group(&ahead->spec, &ahead->plan, count);
+
+		if (gnn_hopper_draw(source->hopper, samples, group, source->last_fanout, err) < 0 ||
+		    park_all(window, samples, group, err) < 0)
+			return -1;
+		samples += group;
+		count -= group;
+	}
+	return 0;
+}
+
 static int sample_group(struct window *window, size_t count, struct gnn_error *err)
 {
 	const struct gnn_ahead_spec *spec = &window->ahead->spec;
+	gnn_sample_producer *produce =
+		spec->samples.begin ? spec->samples.begin : spec->samples.produce;
 	struct gnn_sample *samples = gnn_alloc(count, sizeof(*samples), err);
 	int status;
 
 	if (!samples)
 		return -1;
-	status = spec->samples.produce(spec->samples.context, spec->first + window->sampled, count,
-				       samples, 0, err);
-	for (size_t i = 0; i < count; i++) {
-		if (status == 0)
-			status = park(window, &samples[i], err);
+	status = produce(spec->samples.context, spec->first + window->sampled, count, samples, 0,
+			 err);
+	if (status == 0)
+		status = (spec->samples.begin ? finish_samples : park_all)(window, samples, count,
+									   err);
+	for (size_t i = 0; i < count; i++)
 		gnn_sample_clear(&samples[i]);
-	}
 	gnn_free(samples);
 	window->sampled += count;
 	return status;

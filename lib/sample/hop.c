@@ -42,6 +42,13 @@ void gnn_hopper_free(struct gnn_hopper *hopper)
 	gnn_free(hopper);
 }
 
+int gnn_hopper_renumber(struct gnn_hopper *hopper, struct gnn_sample *sample, unsigned worker,
+			struct gnn_error *err)
+{
+	return gnn_renumber_hop(&hopper->renumberings[worker], sample, hopper->edges->node_count,
+				err);
+}
+
 /* The degrees alone fix where each row's edges will go. */
 static int lay_out(const struct gnn_edges *edges, struct gnn_sample *sample, uint32_t fanout,
 		   struct gnn_error *err)
@@ -159,7 +166,7 @@ static int advance_resident(struct gnn_hopper *hopper, struct gnn_sample *sample
 		if (row >= LOOK_AHEAD)
 			take_places(&filling, (uint32_t)(row - LOOK_AHEAD));
 	}
-	return gnn_renumber_hop(&hopper->renumberings[worker], sample, edges->node_count, err);
+	return gnn_hopper_renumber(hopper, sample, worker, err);
 }
 
 /* A sample's rows by ascending node, and how many of them the scan has passed. */
@@ -246,8 +253,7 @@ static int finish_hop(void *context, size_t index, unsigned worker, struct gnn_e
 {
 	const struct scan *scan = context;
 
-	return gnn_renumber_hop(&scan->hopper->renumberings[worker], &scan->samples[index],
-				scan->hopper->edges->node_count, err);
+	return gnn_hopper_renumber(scan->hopper, &scan->samples[index], worker, err);
 }
 
 static int scan_edges(struct scan *scan, struct gnn_error *err)
@@ -266,30 +272,33 @@ static int scan_edges(struct scan *scan, struct gnn_error *err)
 	return status;
 }
 
-static int advance_on_disk(struct scan *scan, struct gnn_error *err)
+int gnn_hopper_draw(struct gnn_hopper *hopper, struct gnn_sample *samples, size_t count,
+		    uint32_t fanout, struct gnn_error *err)
 {
-	struct gnn_pool *pool = scan->hopper->pool;
+	struct scan scan = { hopper, samples, .count = count, .fanout = fanout };
 	int status;
 
-	scan->queues = gnn_alloc(scan->count, sizeof(*scan->queues), err);
-	if (!scan->queues)
+	scan.queues = gnn_alloc(count, sizeof(*scan.queues), err);
+	if (!scan.queues)
 		return -1;
-	status = gnn_pool_try(pool, scan->count, start_queue, scan, err);
+	status = gnn_pool_try(hopper->pool, count, start_queue, &scan, err);
 	if (status == 0)
-		status = scan_edges(scan, err);
-	for (size_t i = 0; i < scan->count; i++)
-		gnn_free(scan->queues[i].rows);
-	gnn_free(scan->queues);
-	return status < 0 ? -1 : gnn_pool_try(pool, scan->count, finish_hop, scan, err);
+		status = scan_edges(&scan, err);
+	for (size_t i = 0; i < count; i++)
+		gnn_free(scan.queues[i].rows);
+	gnn_free(scan.queues);
+	return status;
 }
 
 int gnn_hopper_advance(struct gnn_hopper *hopper, struct gnn_sample *samples, size_t count,
 		       uint32_t fanout, unsigned worker, struct gnn_error *err)
 {
-	struct scan scan = { hopper, samples, .count = count, .fanout = fanout };
-
-	if (!hopper->edges->resident.sources)
-		return advance_on_disk(&scan, err);
+	if (!hopper->edges->resident.sources) {
+		if (gnn_hopper_draw(hopper, samples, count, fanout, err) < 0)
+			return -1;
+		return gnn_pool_try(hopper->pool, count, finish_hop,
+				    &(struct scan){ hopper, samples }, err);
+	}
 	for (size_t i = 0; i < count; i++)
 		if (advance_resident(hopper, &samples[i], fanout, worker, err) < 0)
 			return -1;

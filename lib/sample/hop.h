@@ -23,4 +23,10 @@ void gnn_hopper_free(struct gnn_hopper *hopper);
 int gnn_hopper_advance(struct gnn_hopper *hopper, struct gnn_sample *samples, size_t count,
 		       uint32_t fanout, unsigned worker, struct gnn_error *err);
 
+/* The same in two steps, for edges on disk. Until it is renumbered, a sample has no new nodes. */
+int gnn_hopper_draw(struct gnn_hopper *hopper, struct gnn_sample *samples, size_t count,
+		    uint32_t fanout, struct gnn_error *err);
+int gnn_hopper_renumber(struct gnn_hopper *hopper, struct gnn_sample *sample, unsigned worker,
+			struct gnn_error *err);
+
 #endif

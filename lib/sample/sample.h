@@ -59,13 +59,23 @@ struct gnn_sample_array {
 unsigned gnn_sample_arrays(struct gnn_sample *sample, struct gnn_sample_array *arrays);
 uint64_t gnn_shape_bytes(const struct gnn_sample_shape *shape);
 
+typedef int gnn_sample_producer(void *context, uint64_t first, size_t count,
+				struct gnn_sample *samples, unsigned worker, struct gnn_error *err);
+
 /* Makes numbered samples. */
 struct gnn_sample_source {
 	void *context;
-	int (*produce)(void *context, uint64_t first, size_t count, struct gnn_sample *samples,
-		       unsigned worker, struct gnn_error *err);
+	gnn_sample_producer *produce;
 	unsigned workers; /* how many may call at once; with one, calls come in order */
 	bool in_groups;   /* a call scans the disk, so it should ask for many */
+
+	/*
+	 * Optionally, samples that lack their last hop, and how to draw that. They are far smaller,
+	 * so many more of them can share the scans of the earlier hops.
+	 */
+	gnn_sample_producer *begin;
+	struct gnn_hopper *hopper;
+	uint32_t last_fanout;
 };
 
 #endif

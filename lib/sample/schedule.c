@@ -43,20 +43,49 @@ static int start_sample(const struct gnn_schedule *schedule, uint64_t number,
 	return 0;
 }
 
+static int produce_hops(const struct gnn_schedule *schedule, unsigned hop_count, uint64_t first,
+			size_t count, struct gnn_sample *samples, unsigned worker,
+			struct gnn_error *err)
+{
+	const uint32_t *fanouts = fanout_of(schedule)->counts;
+
+	for (size_t i = 0; i < count; i++)
+		if (start_sample(schedule, first + i, &samples[i], err) < 0)
+			return -1;
+	for (unsigned h = 0; h < hop_count; h++)
+		if (gnn_hopper_advance(schedule->hopper, samples, count, fanouts[h], worker, err) <
+		    0)
+			return -1;
+	return 0;
+}
+
 int gnn_schedule_produce(void *schedule, uint64_t first, size_t count, struct gnn_sample *samples,
 			 unsigned worker, struct gnn_error *err)
 {
-	const struct gnn_schedule *self = schedule;
-	const struct gnn_fanout *fanout = fanout_of(self);
+	return produce_hops(schedule, fanout_of(schedule)->hop_count, first, count, samples, worker,
+			    err);
+}
 
-	for (size_t i = 0; i < count; i++)
-		if (start_sample(self, first + i, &samples[i], err) < 0)
-			return -1;
-	for (unsigned h = 0; h < fanout->hop_count; h++)
-		if (gnn_hopper_advance(self->hopper, samples, count, fanout->counts[h], worker,
-				       err))
-			return -1;
-	return 0;
+static int begin(void *schedule, uint64_t first, size_t count, struct gnn_sample *samples,
+		 unsigned worker, struct gnn_error *err)
+{
+	return produce_hops(schedule, fanout_of(schedule)->hop_count - 1, first, count, samples,
+			    worker, err);
+}
+
+struct gnn_sample_source gnn_schedule_source(struct gnn_schedule *schedule,
+					     const struct gnn_edges *edges, unsigned workers)
+{
+	const struct gnn_fanout *fanout = fanout_of(schedule);
+	struct gnn_sample_source source = { schedule, gnn_schedule_produce, workers };
+
+	if (fanout->hop_count == 0 || edges->resident.sources)
+		return source;
+	source.in_groups = true;
+	source.begin = begin;
+	source.hopper = schedule->hopper;
+	source.last_fanout = fanout->counts[fanout->hop_count - 1];
+	return source;
 }
 
 struct gnn_sample_shape gnn_schedule_bound(const struct gnn_schedule *schedule,

@@ -179,7 +179,7 @@ struct gnn_batch *gnn_feed_next(struct gnn_feed *feed, struct gnn_error *err)
 	struct gnn_batch *batch = batch_of(feed, feed->taken);
 	double start;
 
-	if (settle(feed, feed->gpu ? 1 : 0, err) < 0 ||
+	if (settle(feed, feed->gpu && feed->spec.slot_count > 1, err) < 0 ||
 	    gnn_check_interrupt(feed->spec.env, err) < 0)
 		return NULL;
 	start = gnn_now();

@@ -51,11 +51,11 @@ struct gnn_feed_spec {
 	uint64_t scratch;
 };
 
-/* The least that it needs in memory, apart from any table or cache, and on a GPU. */
+/* What it needs to overlap its stages: in memory, apart from any table or cache, and on a GPU. */
 uint64_t gnn_feed_memory(const struct gnn_feed_spec *spec);
 uint64_t gnn_feed_device_memory(const struct gnn_feed_spec *spec);
 
-/* Likewise, but with the smallest cache and window, if it needs them. */
+/* What it needs to take one batch at a time, with the smallest cache and window if it has them. */
 uint64_t gnn_feed_least_memory(const struct gnn_feed_spec *spec);
 
 /* Sizes it for the memory that is free, less `reserve`, and for `scratch` bytes of disk. */

@@ -22,7 +22,7 @@ bool gnn_feed_looks_ahead(const struct gnn_feed_spec *spec)
 }
 
 /* One batch is being made and one computed, and a GPU may still be on the one before. */
-static unsigned least_slots(const struct gnn_feed_spec *spec)
+static unsigned overlapping_slots(const struct gnn_feed_spec *spec)
 {
 	return uses_gpu(spec) ? 3 : 2;
 }
@@ -93,9 +93,9 @@ static uint64_t worker_bytes(const struct gnn_feed_spec *spec)
 					     gnn_shape_nodes(&spec->largest));
 }
 
-uint64_t gnn_feed_memory(const struct gnn_feed_spec *spec)
+static uint64_t memory_with(const struct gnn_feed_spec *spec, unsigned slots)
 {
-	uint64_t bytes = least_slots(spec) * slot_bytes(spec) + worker_bytes(spec);
+	uint64_t bytes = slots * slot_bytes(spec) + worker_bytes(spec);
 
 	if (spec->samples.in_groups) {
 		const struct gnn_edges *edges = &spec->graph->edges;
@@ -106,9 +106,14 @@ uint64_t gnn_feed_memory(const struct gnn_feed_spec *spec)
 	return bytes;
 }
 
+uint64_t gnn_feed_memory(const struct gnn_feed_spec *spec)
+{
+	return memory_with(spec, overlapping_slots(spec));
+}
+
 uint64_t gnn_feed_device_memory(const struct gnn_feed_spec *spec)
 {
-	return least_slots(spec) * staging_bytes(spec);
+	return overlapping_slots(spec) * staging_bytes(spec);
 }
 
 struct gnn_ahead_spec gnn_feed_ahead(const struct gnn_feed_spec *spec)
@@ -150,16 +155,29 @@ static void add_workers(struct gnn_feed_spec *spec, uint64_t spare)
 	spec->slot_count += 2 * (unsigned)more;
 }
 
-uint64_t gnn_feed_least_memory(const struct gnn_feed_spec *spec)
+static uint64_t least_with(const struct gnn_feed_spec *spec, unsigned slots)
 {
 	if (!gnn_feed_looks_ahead(spec))
-		return gnn_feed_memory(spec);
+		return memory_with(spec, slots);
 
 	struct gnn_ahead_spec ahead = gnn_feed_ahead(spec);
 
-	ahead.in_flight = least_slots(spec);
+	ahead.in_flight = slots;
 	ahead.memory = 0;
-	return gnn_feed_memory(spec) + gnn_ahead_plan(&ahead, spec->env).least_memory * 9 / 8;
+	return memory_with(spec, slots) + gnn_ahead_plan(&ahead, spec->env).least_memory * 17 / 16;
+}
+
+uint64_t gnn_feed_least_memory(const struct gnn_feed_spec *spec)
+{
+	return least_with(spec, 1);
+}
+
+/* Batches that overlap pin their rows in the cache, which must still have room to be one. */
+static bool can_overlap(const struct gnn_feed_spec *spec, uint64_t room)
+{
+	uint64_t least = least_with(spec, overlapping_slots(spec));
+
+	return (caches_rows(spec) ? least / 2 * 3 : least) <= room;
 }
 
 int gnn_feed_fit(struct gnn_feed_spec *spec, uint64_t reserve, uint64_t scratch,
@@ -168,12 +186,14 @@ int gnn_feed_fit(struct gnn_feed_spec *spec, uint64_t reserve, uint64_t scratch,
 	if (gnn_memory_require(reserve + gnn_feed_least_memory(spec), "one batch", err) < 0)
 		return -1;
 
-	uint64_t spare = gnn_memory_available() - reserve - gnn_feed_memory(spec);
+	uint64_t room = gnn_memory_available() - reserve;
+	unsigned slots = can_overlap(spec, room) ? overlapping_slots(spec) : 1;
+	uint64_t spare = room - memory_with(spec, slots);
 
 	spec->workers = 1;
-	spec->slot_count = least_slots(spec);
+	spec->slot_count = slots;
 	spec->scratch = scratch;
-	spec->ahead_memory = spare - spare / 32;
+	spec->ahead_memory = spare - spare / 64;
 	if (!gnn_feed_looks_ahead(spec) && !spec->read)
 		add_workers(spec, spare);
 	return 0;

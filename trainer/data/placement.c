@@ -49,7 +49,7 @@ int gnn_corpus_place_table(struct gnn_corpus *corpus, struct gnn_backend *backen
 static struct gnn_sample_shape with_margin(struct gnn_sample_shape shape,
 					   const struct gnn_sample_shape *bound)
 {
-	double factor = 1.05 + 4 / sqrt(shape.node_counts[0]);
+	double factor = 1.01 + 2 / sqrt(shape.node_counts[0]);
 
 	for (unsigned h = 0; h < shape.hop_count; h++) {
 		double nodes = factor * shape.node_counts[h + 1];
@@ -74,14 +74,12 @@ int gnn_corpus_schedule(struct gnn_corpus *corpus, const struct gnn_sampling *sa
 	spec->env = corpus->env;
 	spec->graph = &corpus->graph;
 	spec->table = corpus->table.width ? &corpus->table : NULL;
-	spec->samples = (struct gnn_sample_source){ schedule, gnn_schedule_produce,
-						    gnn_pool_size(corpus->env->pool) };
+	spec->samples = gnn_schedule_source(schedule, edges, gnn_pool_size(corpus->env->pool));
 	if (schedule->seed_count == 0)
 		return 0;
 
 	struct gnn_sample_shape bound = gnn_schedule_bound(schedule, edges);
 
-	spec->samples.in_groups = bound.hop_count > 0 && !edges->resident.sources;
 	status = gnn_schedule_produce(schedule, 0, 1, &probe, 0, err);
 	spec->typical = probe.shape;
 	if (status == 0)
@@ -108,8 +106,11 @@ void gnn_corpus_announce(const struct gnn_corpus *corpus, const struct gnn_feed_
 	uint64_t read = parked;
 
 	if (spec->samples.in_groups) {
-		read += edge_bytes * spec->typical.hop_count * batches /
-			GNN_MIN(plan.group, plan.window);
+		uint64_t scans = gnn_divide_up(batches, plan.last_group);
+
+		scans += (spec->typical.hop_count - 1) *
+			 gnn_divide_up(batches, GNN_MIN(plan.group, plan.window));
+		read += edge_bytes * scans;
 		gnn_note(corpus->env,
 			 "the edges (%s) stay on disk, and are sampled %u batches at a time",
 			 gnn_size_text(edge_bytes).text, GNN_MIN(plan.group, plan.window));

@@ -7,6 +7,7 @@ static int declare(struct gnn_layer *layer, struct gnn_error *err)
 	bool plain = layer->settings->reduction == GNN_REDUCE_SUM;
 
 	(void)err;
+	layer->reuses_rows = true;
 	layer->needs.values = plain ? GNN_EDGES_SUM : GNN_EDGES_GCN;
 	layer->needs.one_loop = !plain;
 	gnn_declare_weight(layer, "lin.weight", layer->in_width, layer->out_width,

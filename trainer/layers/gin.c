@@ -23,6 +23,7 @@ static int declare(struct gnn_layer *layer, struct gnn_error *err)
 	float second_bound = gnn_linear_bound(hidden);
 
 	(void)err;
+	layer->reuses_rows = true;
 	layer->needs.values = GNN_EDGES_SUM;
 	gnn_declare_vector(layer, "eps", 1, GNN_INIT_CONSTANT, 0);
 	gnn_declare_weight(layer, "nn.0.weight", layer->in_width, hidden, first_bound);

@@ -11,6 +11,7 @@ static int declare(struct gnn_layer *layer, struct gnn_error *err)
 	float bound = gnn_linear_bound(layer->in_width);
 
 	(void)err;
+	layer->reuses_rows = true;
 	gnn_declare_weight(layer, "weight", layer->in_width, layer->out_width, bound);
 	gnn_declare_vector(layer, "bias", layer->out_width, GNN_INIT_UNIFORM, bound);
 	return 0;

@@ -14,6 +14,7 @@ static int declare(struct gnn_layer *layer, struct gnn_error *err)
 
 	(void)err;
 	layer->needs.values = values[layer->settings->reduction];
+	layer->reuses_rows = layer->settings->reduction != GNN_REDUCE_MAX;
 	gnn_declare_weight(layer, "lin_l.weight", layer->in_width, layer->out_width, bound);
 	gnn_declare_vector(layer, "lin_l.bias", layer->out_width, GNN_INIT_UNIFORM, bound);
 	gnn_declare_weight(layer, "lin_r.weight", layer->in_width, layer->out_width, bound);

@@ -201,6 +201,16 @@ static void backward_with_skip(const struct gnn_unit *unit, struct gnn_pass *pas
 	gnn_release(pass, unfinish.addend.data);
 }
 
+/* Only the CPU's kernels finish a row before they store it, so only they can write over it. */
+static struct gnn_matrix room_for_gradient(const struct gnn_unit *unit, struct gnn_pass *pass,
+					   struct gnn_matrix input)
+{
+	if (pass->backend->host_memory && unit->layer.reuses_rows && unit[-1].layer.reuses_rows &&
+	    !unit->skip.parameter_count)
+		return input;
+	return gnn_temporary(pass, input.rows, input.columns);
+}
+
 void gnn_propagate_backward(const struct gnn_propagation *propagation, struct gnn_matrix gradient)
 {
 	for (unsigned u = propagation->network->unit_count; u-- > 0;) {
@@ -213,7 +223,7 @@ void gnn_propagate_backward(const struct gnn_propagation *propagation, struct gn
 		if (u > 0) {
 			unfinish = state[-1].finish;
 			unfinish.output = state[-1].out;
-			in_gradient = gnn_temporary(pass, state[-1].out.rows, unit->layer.in_width);
+			in_gradient = room_for_gradient(unit, pass, state[-1].out);
 		}
 		if (unit->norm.parameter_count)
 			unnormalize(unit, state, gradient);

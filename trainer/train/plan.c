@@ -89,7 +89,7 @@ static uint64_t host_reserve(struct gnn_trainer *trainer, const struct gnn_suppl
 	uint64_t saving = 4 * engine->network->value_count * sizeof(float);
 	uint64_t step = engine->backend->host_memory ? step_bytes(trainer, supply) : 0;
 
-	return step + step / 8 + saving + gnn_engine_overhead(engine, trainer->corpus->env);
+	return step + step / 16 + saving + gnn_engine_overhead(engine, trainer->corpus->env);
 }
 
 static struct gnn_needs needs_of(struct gnn_trainer *trainer, unsigned roles)
