@@ -25,6 +25,9 @@ done
 check 'the stream is the same on any number of threads' '
 	gnn-sample --threads 1 $batches dense >one && gnn-sample --threads 5 $batches dense | cmp - one
 '
+check 'and so is the model when several threads sample' '
+	train a $batches --threads 1 sparse && train b $batches --threads 12 sparse && same_run a b
+'
 check 'another seed gives another model' '
 	train a $batches dense && train b $batches --seed 6 dense && ! cmp -s a b
 '

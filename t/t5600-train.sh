@@ -126,6 +126,11 @@ check '-o replaces a model, but no other file without --force, and never an inpu
 	fails 1 directory "$@" -o graph graph && fails 1 inputs "$@" --force -o graph/manifest graph &&
 	fails 1 absent/m "$@" -o absent/m graph && gnn-info --check graph
 '
+check 'an output that cannot be written is refused before the training' '
+	set -- gnn-train -q --device cpu --hidden 8 $brief && echo precious >other.ckpt &&
+	fails 1 other.ckpt "$@" -o other graph && test ! -s out && grep precious other.ckpt &&
+	fails 1 directory "$@" -o new/ graph && test ! -s out
+'
 check 'the model may go to a pipe, which gets no checkpoint' '
 	train m $brief graph && mkfifo pipe || exit
 	cat pipe >copy &

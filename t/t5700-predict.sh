@@ -98,7 +98,7 @@ check 'so is a graph without the weights or positions that the model reads' '
 check 'a model that is cut, damaged or no model is refused' '
 	head -c 3000 kinds.model >cut && fails 1 truncated predict cut kinds &&
 	cp kinds.model hurt && damage hurt 3000 && fails 1 damaged predict hurt kinds &&
-	fails 1 "not a model" predict table.csv kinds && fails 1 "kinds" predict kinds kinds.model
+	fails 1 "not a model" predict table.csv kinds && fails 2 second predict kinds kinds.model
 '
 check 'a failure prints no table and leaves no array' '
 	echo stranger >list && fails 1 stranger predict --nodes list --logits new.npy kinds.model kinds &&
@@ -119,6 +119,7 @@ check 'options that conflict are misuse' '
 	fails 2 --probabilities predict --score --probabilities kinds.model kinds &&
 	fails 2 --probabilities predict --probabilities amounts.model amounts &&
 	fails 2 --score predict --metric f1 kinds.model kinds &&
+	fails 2 --nodes predict --score --split given kinds.model kinds &&
 	fails 2 "standard output" predict --score --logits - kinds.model kinds &&
 	fails 2 "standard input" predict - && fails 2 operand predict
 '

@@ -99,23 +99,31 @@ static int read_nodes(struct prediction *self, struct gnn_error *err)
 	return status;
 }
 
+/* The part of the split that --nodes names, or GNN_ROLE_COUNT. */
+static unsigned role_asked(void)
+{
+	unsigned role = 0;
+
+	while (role < GNN_ROLE_COUNT && strcmp(options.nodes, gnn_role_names[role]) != 0)
+		role++;
+	return role;
+}
+
 static int choose_nodes(struct prediction *self, struct gnn_error *err)
 {
 	struct gnn_corpus *corpus = &self->corpus;
+	unsigned role = role_asked();
 
 	self->inference.nodes.count = corpus->summary.node_count;
 	if (strcmp(options.nodes, "all") == 0)
 		return 0;
-	for (unsigned role = 0; role < GNN_ROLE_COUNT; role++) {
-		if (strcmp(options.nodes, gnn_role_names[role]) != 0)
-			continue;
-		if (gnn_corpus_use_split(corpus, split_name, err) < 0)
-			return -1;
-		self->inference.nodes.rows = corpus->split->nodes[role];
-		self->inference.nodes.count = corpus->split->counts[role];
-		return 0;
-	}
-	return read_nodes(self, err);
+	if (role == GNN_ROLE_COUNT)
+		return read_nodes(self, err);
+	if (gnn_corpus_use_split(corpus, split_name, err) < 0)
+		return -1;
+	self->inference.nodes.rows = corpus->split->nodes[role];
+	self->inference.nodes.count = corpus->split->counts[role];
+	return 0;
 }
 
 static int open_scorer(struct prediction *self, struct gnn_error *err)
@@ -275,6 +283,8 @@ static int check_options(const struct cli *cli, struct gnn_error *err)
 			err, "--score prints no row for each node, so no --probabilities");
 	if (!options.score && (cli_given("metric") || options.positive))
 		return gnn_fail_misuse(err, "--metric and --positive are for --score");
+	if (split_name && role_asked() == GNN_ROLE_COUNT)
+		return gnn_fail_misuse(err, "--split is for --nodes train, valid or test");
 	return cli_check_stdin(cli->operands[0], err) < 0 ? -1 : cli_check_stdin(dataset, err);
 }
 
@@ -282,6 +292,9 @@ static int open_inputs(struct prediction *self, const struct cli *cli, struct gn
 {
 	struct gnn_corpus *corpus = &self->corpus;
 
+	if (cli->operands[1] && gnn_frames_detect(GNN_MODEL_FRAMES, cli->operands[1]))
+		return gnn_fail_misuse(err, "%s is a model, and the dataset comes second",
+				       cli->operands[1]);
 	if (gnn_model_load(&self->model, cli->operands[0], &cli->env, err) < 0 ||
 	    gnn_corpus_open(corpus, cli->operands[1], false, &cli->env, err) < 0)
 		return -1;

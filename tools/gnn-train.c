@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/memory.h"
 #include "tools/train/log.h"
 #include "tools/train/options.h"
 
@@ -16,20 +17,39 @@ static const struct cli_command command = {
 	.output = &training.output,
 };
 
+static int check_replaceable(const char *path, enum gnn_frames_kind kind, const char *noun,
+			     struct gnn_error *err)
+{
+	struct stat old;
+
+	if (stat(path, &old) < 0 || !S_ISREG(old.st_mode) || old.st_size == 0 ||
+	    gnn_frames_detect(kind, path))
+		return 0;
+	return gnn_fail(err, "%s exists and is not a %s; give --force to replace it", path, noun);
+}
+
+/* What could only fail after the training is refused before it. */
 static int check_model_output(const struct cli *cli, const struct gnn_corpus *corpus,
 			      struct gnn_error *err)
 {
 	const char *inputs[] = { cli->operands[0], training.init,
 				 corpus->dataset ? gnn_dataset_path(corpus->dataset) : NULL };
 	const char *path = training.output;
-	struct stat old;
+	char *checkpoint;
+	int status;
 
 	if (check_output(path, inputs, GNN_COUNT(inputs), err) < 0)
 		return -1;
-	if (cli->force || stat(path, &old) < 0 || !S_ISREG(old.st_mode) || old.st_size == 0 ||
-	    gnn_frames_detect(GNN_MODEL_FRAMES, path))
+	if (cli->force)
 		return 0;
-	return gnn_fail(err, "%s exists and is not a model; give --force to replace it", path);
+	if (check_replaceable(path, GNN_MODEL_FRAMES, "model", err) < 0)
+		return -1;
+	checkpoint = gnn_format(err, "%s" GNN_CHECKPOINT_SUFFIX, path);
+	if (!checkpoint)
+		return -1;
+	status = check_replaceable(checkpoint, GNN_CHECKPOINT_FRAMES, "checkpoint", err);
+	gnn_free(checkpoint);
+	return status;
 }
 
 static int train(struct gnn_corpus *corpus, struct gnn_backend *backend, struct gnn_error *err)

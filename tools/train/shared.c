@@ -117,7 +117,8 @@ bool is_same_output(const char *path, const char *other)
 static int check_directory(const char *path, const char *directory, const char *const *inputs,
 			   size_t input_count, struct gnn_error *err)
 {
-	bool exists = access(path, F_OK) == 0;
+	struct stat old;
+	bool exists = stat(path, &old) == 0;
 
 	for (size_t i = 0; i < input_count; i++) {
 		const char *name = last_name(path);
@@ -130,7 +131,7 @@ static int check_directory(const char *path, const char *directory, const char *
 		     (is_part && gnn_path_same(directory, inputs[i]))))
 			return gnn_fail(err, "%s is one of the inputs; write somewhere else", path);
 	}
-	if (!exists && access(directory, W_OK | X_OK) < 0)
+	if ((!exists || S_ISREG(old.st_mode)) && access(directory, W_OK | X_OK) < 0)
 		return gnn_fail_errno(err, "cannot write %s", path);
 	return 0;
 }
@@ -144,7 +145,7 @@ int check_output(const char *path, const char *const *inputs, size_t input_count
 
 	if (strcmp(path, "-") == 0)
 		return cli_check_binary_output(path, err);
-	if (stat(path, &old) == 0 && S_ISDIR(old.st_mode))
+	if (!*last_name(path) || (stat(path, &old) == 0 && S_ISDIR(old.st_mode)))
 		return gnn_fail(err, "%s is a directory; name a file", path);
 	directory = gnn_path_parent(path, err);
 	status = directory ? check_directory(path, directory, inputs, input_count, err) : -1;

@@ -159,7 +159,7 @@ static int open_trainer(struct gnn_trainer *trainer, struct gnn_backend *backend
 	    gnn_scorer_open(&trainer->scorer, model->judging, &model->schema, err) < 0)
 		return -1;
 	if (options->output && !is_special(options->output)) {
-		trainer->checkpoint = gnn_format(err, "%s.ckpt", options->output);
+		trainer->checkpoint = gnn_format(err, "%s" GNN_CHECKPOINT_SUFFIX, options->output);
 		if (!trainer->checkpoint)
 			return -1;
 	}

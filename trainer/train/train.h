@@ -6,6 +6,8 @@
 #include "trainer/engine.h"
 #include "trainer/score.h"
 
+#define GNN_CHECKPOINT_SUFFIX ".ckpt"
+
 struct gnn_training {
 	struct gnn_settings settings; /* but for what the data decides */
 	bool has_pseudo;
