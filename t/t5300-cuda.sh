@@ -76,14 +76,27 @@ check_cuda 'a device that holds only the hottest rows gives the same bytes' '
 		same_run a b || exit
 	done
 '
-check_cuda 'in exact inference too' '
-	train a --fanout 2,2 --epochs 1 --hidden 4 few &&
-	predict --device cuda --nodes test --probabilities a few >want &&
-	gnn-predict --device cuda --nodes test --probabilities --device-memory 6500K a few >got 2>err &&
-	cmp got want
+
+# with_hot_rows COMMAND...: under the first device budget that leaves room for some features.
+with_hot_rows() {
+	for size in 6M 8M 10M 12M 14M 16M 18M 20M; do
+		"$@" --device-memory $size >got 2>err && grep 'most used' err && return
+	done
+	return 1
+}
+
+check_cuda 'in exact validation and inference too' '
+	set -- --device cuda --fanout 2,2 --epochs 1 --hidden 4 few && train a "$@" &&
+	with_hot_rows gnn-train --json -o b "$@" && mv got b.log && same_run a b &&
+	set -- gnn-predict --device cuda --nodes test --probabilities a few && "$@" >want &&
+	with_hot_rows "$@" && cmp got want
 '
-check_cuda 'a device too small for a batch is refused' '
-	refused 1 --device-memory --device cuda --device-memory 4200K --batch-size 500 --split given wide
+check_cuda 'a device too small for a batch is refused, and told how much more will do' '
+	set -- --device cuda --hidden 8 --fanout 2,2 --epochs 1 few &&
+	refused 1 --device-memory "$@" --device-memory 4200K &&
+	expect_exit 1 gnn-train "$@" --device-memory 4200K 2>err &&
+	more=$(sed -n "s/.*up to \([0-9.]*\)M more.*/\1/p" err) &&
+	gnn-train "$@" --device-memory "$(awk "BEGIN { print int(4201 + $more * 1024) }")K"
 '
 check '--device cuda without a GPU is an error, not a fallback' '
 	export GNN_CUDA_MODULE="$PWD/absent.so" && refused 1 absent.so --device cuda dense &&

@@ -25,12 +25,24 @@ static int upload_hottest(struct gnn_corpus *corpus, struct gnn_backend *gpu, ui
 	return status;
 }
 
+/* The reserve is for the largest batch that could come, so a smaller device may still do. */
+static void note_shortage(const struct gnn_env *env, struct gnn_backend *gpu, uint64_t reserve)
+{
+	uint64_t available = gpu->memory->available(gpu);
+
+	if (reserve > available)
+		gnn_note(env, "this may need up to %s more GPU memory than is free or allowed",
+			 gnn_size_text(reserve - available).text);
+}
+
 int gnn_corpus_place_table(struct gnn_corpus *corpus, struct gnn_backend *backend, uint64_t reserve,
 			   uint64_t device_reserve, struct gnn_error *err)
 {
 	struct gnn_table *table = &corpus->table;
 	uint64_t bytes = gnn_features_bytes(&corpus->features);
 
+	if (backend && !backend->host_memory)
+		note_shortage(corpus->env, backend, device_reserve);
 	if (backend && !backend->host_memory && !table->sparse) {
 		uint64_t available = backend->memory->available(backend);
 		uint64_t room = available - GNN_MIN(available, device_reserve + device_reserve / 4);
