@@ -2,6 +2,7 @@
 # The pipeline learns, and gives the same model however it is put together.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
 generate dense --nodes 600 --edges 4000 --features 12 --classes 4 --train-nodes 200 &&

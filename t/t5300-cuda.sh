@@ -3,13 +3,14 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 . "$test_dir/emulator/lib.sh"
+# shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
 generate dense --nodes 120 --edges 500 --features 6 --classes 3 --train-nodes 40 &&
 	generate sparse --nodes 120 --edges 500 --features 80 --density 0.04 --classes 3 \
 		--train-nodes 40 &&
 	generate wide --nodes 3000 --edges 6000 --features 256 --classes 3 --train-nodes 24 &&
-	gnn-split -q --fractions 0.008,0.003,0.003 --name few wide >few &&
+	gnn-split -q --fractions 0.008,0.003,0.003 --name small wide >few &&
 	import_reference plane --label-column class --feature-columns 8-12 --position-columns 5-6 &&
 	import_reference tags --label-column tags --label-type multi --feature-columns 8-12 &&
 	import_reference amounts --label-column amount --label-type number --feature-columns 8-12 ||

@@ -3,6 +3,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 . "$test_dir/emulator/lib.sh"
+# shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
 peak=$build_dir/t/import/peak

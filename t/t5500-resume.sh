@@ -2,6 +2,7 @@
 # A run that is interrupted and resumed gives the bytes of one that was not.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
 generate graph --nodes 200 --edges 1000 --features 6 --classes 2 --train-nodes 60 &&

@@ -2,6 +2,7 @@
 # What gnn-train's options do.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
 write_tables && import_table kinds --label-column kind --feature-columns a,b &&

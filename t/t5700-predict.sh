@@ -2,6 +2,7 @@
 # gnn-predict: its outputs, and other graphs.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
 fit='--fanout 2,2 --batch-size 60 --epochs 15 --lr 0.03 --hidden 16'

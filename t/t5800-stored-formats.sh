@@ -2,6 +2,7 @@
 # Files written by the first release must open whole, forever.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
 old=$test_dir/data

@@ -4,27 +4,11 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 . "$test_dir/emulator/lib.sh"
+. "$test_dir/commands/lib.sh"
 
 reference=$test_dir/reference
 # shellcheck source=reference/common.sh
 . "$reference/common.sh"
-
-# Prints an npy file's floats, one a line.
-values_of() {
-	od -An -v -w4 -tf4 -j $((10 + $(od -An -tu2 -j8 -N2 "$1"))) "$1"
-}
-
-# Reads pairs, and fails unless their relative L2 distance is under 1e-4.
-pairs_agree() {
-	awk '
-		NF != 2 || /nan|inf/ { bad = 1 }
-		{ error += ($1 - $2) ^ 2; size += $2 ^ 2 }
-		END {
-			print "squared error " error " in " size
-			exit bad || !(error < 1e-8 * size)
-		}
-	'
-}
 
 # follows_pyg DEVICE
 follows_pyg() {
@@ -32,7 +16,7 @@ follows_pyg() {
 	gnn-train --device "$1" $common_options $options --epochs 2 -o model "$dataset.manifest" &&
 		gnn-predict --device "$1" --logits logits.npy model "$dataset.manifest" >/dev/null &&
 		sed -n "s/^$name //p" "$reference/logits" | tr ' ' '\n' >wanted &&
-		values_of logits.npy | paste - wanted | pairs_agree
+		floats logits.npy >got && agree 1e-4 got wanted
 }
 
 check 'the datasets import' import_datasets

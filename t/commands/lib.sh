@@ -37,7 +37,7 @@ predict() {
 
 # same_run A B: the same model, and the same figures but for the times.
 same_run() {
-	cmp "$1" "$2" && figures "$1" >figures && figures "$2" | diff figures -
+	cmp "$1" "$2" && figures "$1" >expected && figures "$2" | diff expected -
 }
 
 figures() {
