@@ -40,6 +40,7 @@ void gnn_engine_close(struct gnn_engine *engine)
 	gnn_workspace_clear(&engine->workspace);
 	for (unsigned array = 0; array < GNN_ENGINE_ARRAYS; array++)
 		engine->backend->memory->free(engine->backend, engine->arrays[array]);
+	engine->backend->memory->free(engine->backend, engine->gathered);
 	gnn_free(engine->states);
 }
 
@@ -57,6 +58,29 @@ int gnn_engine_get(struct gnn_engine *engine, enum gnn_engine_array array, float
 {
 	GNN_RUN(engine->backend, memory->download, to, engine->arrays[array], array_bytes(engine));
 	return gnn_backend_status(engine->backend, err);
+}
+
+bool gnn_engine_can_gather(const struct gnn_engine *engine, const struct gnn_table *features)
+{
+	return engine->network->units[0].layer.ops->gather && !features->sparse &&
+	       engine->fitting.input_dropout == 0;
+}
+
+int gnn_engine_gather(struct gnn_engine *engine, struct gnn_view *view, struct gnn_error *err)
+{
+	const struct gnn_layer *layer = &engine->network->units[0].layer;
+	struct gnn_backend *backend = engine->backend;
+	struct gnn_pass pass = { backend, &engine->workspace, .block = view->blocks[0],
+				 .input = view->input };
+	uint32_t rows = view->node_counts[0];
+
+	engine->gathered =
+		backend->memory->alloc(backend, sizeof(float) * rows * layer->in_width, err);
+	if (!engine->gathered)
+		return -1;
+	view->gathered = pass.gathered = gnn_matrix_of(engine->gathered, rows, layer->in_width);
+	layer->ops->gather(layer, &pass);
+	return 0;
 }
 
 static bool reserve_results(struct gnn_backend *gpu, struct gnn_staging *staging, uint64_t count)

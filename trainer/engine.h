@@ -29,6 +29,7 @@ struct gnn_engine {
 	float *arrays[GNN_ENGINE_ARRAYS];
 	struct gnn_workspace workspace;
 	struct gnn_unit_state *states;
+	float *gathered;
 };
 
 /* `fitting` is NULL for inference. The engine starts zeroed, and may be closed after a failure. */
@@ -41,6 +42,10 @@ void gnn_engine_close(struct gnn_engine *engine);
 void gnn_engine_set(struct gnn_engine *engine, enum gnn_engine_array array, const float *from);
 int gnn_engine_get(struct gnn_engine *engine, enum gnn_engine_array array, float *to,
 		   struct gnn_error *err);
+
+/* For a view of the whole graph: does now what the first layer would repeat in every step. */
+bool gnn_engine_can_gather(const struct gnn_engine *engine, const struct gnn_table *features);
+int gnn_engine_gather(struct gnn_engine *engine, struct gnn_view *view, struct gnn_error *err);
 
 /* These queue their work, which ends with the batch's logits, and losses, going to the host. */
 void gnn_engine_evaluate(struct gnn_engine *engine, struct gnn_batch *batch);

@@ -26,11 +26,10 @@ struct gnn_edge_needs {
 	bool coordinates; /* pseudo-coordinates */
 };
 
-/* The edges that one layer reads. Destination r is source first_target + r. */
+/* The edges that one layer reads. Its destinations are its first sources. */
 struct gnn_block {
 	struct gnn_sparse edges;      /* destinations by sources */
 	struct gnn_sparse transposed; /* in training, unless the layer needs no input gradient */
-	uint32_t first_target;        /* 0 in training */
 	const float *coordinates; /* settings->dimensions an edge, indexed as edges.indices is */
 	const float *transposed_coordinates;
 };
@@ -104,6 +103,8 @@ struct gnn_pass {
 	struct gnn_input input;     /* project: the rows to project. combine: see `targets` */
 	struct gnn_input targets;   /* combine and backward: the input of the destinations alone */
 	struct gnn_matrix messages; /* a row per source; absent if message_width was 0 */
+	struct gnn_matrix
+		gathered; /* what `gather` wrote, if it was called; there are then no messages */
 	struct gnn_matrix out;
 	struct gnn_epilogue finish;               /* activation and dropout, for writing `out` */
 	struct gnn_matrix saved[GNN_LAYER_SAVED]; /* for backward */
@@ -118,6 +119,12 @@ struct gnn_layer_ops {
 
 	/* messages = f(input), row by row. */
 	void (*project)(const struct gnn_layer *layer, struct gnn_pass *pass);
+
+	/*
+	 * Optional: gathered = the part of combine that reads edges and no weights, a row of the
+	 * input's width for each target. For an input that never changes, it is called just once.
+	 */
+	void (*gather)(const struct gnn_layer *layer, struct gnn_pass *pass);
 
 	/* out = finish(g(edges, targets, and the messages or else the input)). */
 	void (*combine)(const struct gnn_layer *layer, struct gnn_pass *pass);

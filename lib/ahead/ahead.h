@@ -17,8 +17,8 @@ struct gnn_ahead_spec {
 	struct gnn_sample_shape typical;
 	struct gnn_sample_shape largest;
 	const struct gnn_row_source *rows; /* NULL to sample ahead and no more */
-	const uint32_t *row_of;            /* by node; NULL if that is the node itself */
-	unsigned in_flight;                /* how many batches' rows are in use at once */
+	const uint32_t *row_of; /* by node, one to one; NULL if that is the node itself */
+	unsigned in_flight;     /* how many batches' rows are in use at once */
 	uint64_t memory;
 	uint64_t scratch;
 };

@@ -37,7 +37,7 @@ struct gnn_sample {
 
 void gnn_sample_clear(struct gnn_sample *sample);
 
-/* Makes it `count` seeds, for the caller to fill in, and no hops. */
+/* Makes it `count` distinct seeds, for the caller to fill in, and no hops. */
 int gnn_sample_start(struct gnn_sample *sample, uint32_t count, struct gnn_error *err);
 
 static inline uint32_t gnn_shape_nodes(const struct gnn_sample_shape *shape)

@@ -2,10 +2,6 @@
 
 #include "kernels/maximum.h"
 
-enum {
-	SAVED_AGGREGATE
-};
-
 static const struct gnn_parameter *weight_of(const struct gnn_layer *layer)
 {
 	return &layer->parameters[GNN_CONVOLVE_WEIGHT];
@@ -56,8 +52,7 @@ static void aggregate(const struct gnn_layer *layer, struct gnn_pass *pass, stru
 
 static struct gnn_maximum maximum_job(const struct gnn_pass *pass)
 {
-	return (struct gnn_maximum){ pass->block.edges, pass->input.dense,
-				     pass->saved[SAVED_AGGREGATE] };
+	return (struct gnn_maximum){ pass->block.edges, pass->input.dense, pass->gathered };
 }
 
 static void combine_messages(const struct gnn_layer *layer, struct gnn_pass *pass,
@@ -71,25 +66,32 @@ static void combine_messages(const struct gnn_layer *layer, struct gnn_pass *pas
 	aggregate(layer, pass, pass->messages, pass->out, finish);
 }
 
+void gnn_convolve_gather(const struct gnn_layer *layer, struct gnn_pass *pass)
+{
+	struct gnn_maximum maximum = maximum_job(pass);
+
+	if (takes_maximum(layer))
+		GNN_RUN(pass->backend, maximum->forward, &maximum);
+	else
+		aggregate(layer, pass, pass->input.dense, pass->gathered,
+			  (struct gnn_epilogue){ 0 });
+}
+
 static void combine_inputs(const struct gnn_layer *layer, struct gnn_pass *pass,
 			   struct gnn_epilogue finish)
 {
-	struct gnn_matrix gathered = gnn_temporary(pass, pass->out.rows, layer->in_width);
+	if (!pass->gathered.data) {
+		pass->gathered = gnn_temporary(pass, pass->out.rows, layer->in_width);
+		gnn_convolve_gather(layer, pass);
+	}
+
 	struct gnn_product job = {
-		.in = { gathered },
+		.in = { pass->gathered },
 		.weights = { weight_of(layer)->value, root_of(layer)->value },
 		.out = pass->out,
 		.epilogue = finish,
 	};
 
-	pass->saved[SAVED_AGGREGATE] = gathered;
-	if (takes_maximum(layer)) {
-		struct gnn_maximum maximum = maximum_job(pass);
-
-		GNN_RUN(pass->backend, maximum->forward, &maximum);
-	} else {
-		aggregate(layer, pass, pass->input.dense, gathered, (struct gnn_epilogue){ 0 });
-	}
 	if (has_root(layer))
 		job.in[1] = pass->targets.dense;
 	GNN_RUN(pass->backend, core->product, &job);
@@ -155,7 +157,7 @@ static void backward_inputs(const struct gnn_layer *layer, struct gnn_pass *pass
 			    struct gnn_matrix gradient, struct gnn_matrix in_gradient,
 			    struct gnn_epilogue unfinish)
 {
-	struct gnn_matrix gathered = pass->saved[SAVED_AGGREGATE];
+	struct gnn_matrix gathered = pass->gathered;
 	struct gnn_product_gradient job = {
 		.in = { gathered },
 		.gradient = gradient,

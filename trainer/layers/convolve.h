@@ -15,6 +15,7 @@ enum {
 
 uint32_t gnn_convolve_width(const struct gnn_layer *layer, const struct gnn_extent *extent);
 void gnn_convolve_project(const struct gnn_layer *layer, struct gnn_pass *pass);
+void gnn_convolve_gather(const struct gnn_layer *layer, struct gnn_pass *pass);
 void gnn_convolve_combine(const struct gnn_layer *layer, struct gnn_pass *pass);
 void gnn_convolve_backward(const struct gnn_layer *layer, struct gnn_pass *pass,
 			   struct gnn_matrix gradient, struct gnn_matrix in_gradient,

@@ -25,6 +25,7 @@ const struct gnn_layer_ops gnn_sage_layer = {
 	.declare = declare,
 	.message_width = gnn_convolve_width,
 	.project = gnn_convolve_project,
+	.gather = gnn_convolve_gather,
 	.combine = gnn_convolve_combine,
 	.backward = gnn_convolve_backward,
 };

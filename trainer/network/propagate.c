@@ -124,7 +124,7 @@ static void project(const struct gnn_unit *unit, struct gnn_pass *pass)
 				     gnn_input_is_sparse(&pass->input) };
 	uint32_t width = gnn_unit_message_width(unit, &extent);
 
-	if (width == 0)
+	if (width == 0 || pass->gathered.data)
 		return;
 	pass->messages = gnn_temporary(pass, edges->columns, width);
 	unit->layer.ops->project(&unit->layer, pass);
@@ -133,6 +133,7 @@ static void project(const struct gnn_unit *unit, struct gnn_pass *pass)
 static void release_state(struct gnn_unit_state *state)
 {
 	gnn_release(&state->pass, state->pass.messages.data);
+	gnn_release(&state->pass, state->pass.gathered.data);
 	for (unsigned i = 0; i < GNN_LAYER_SAVED; i++)
 		if (state->pass.saved[i].data != state->out.data)
 			gnn_release(&state->pass, state->pass.saved[i].data);
@@ -157,6 +158,8 @@ struct gnn_matrix gnn_propagate_forward(const struct gnn_propagation *propagatio
 		state->pass.targets = gnn_input_targets(input, view, hop);
 		if (gnn_unit_reads_edges(unit)) {
 			state->pass.block = view->blocks[hop];
+			if (u == 0)
+				state->pass.gathered = view->gathered;
 			project(unit, &state->pass);
 		}
 		gnn_propagate_unit(unit, state);

@@ -15,10 +15,11 @@ struct gnn_view {
 	struct gnn_input input;
 	uint64_t target_entries; /* of sparse input, in the rows of the first unit's destinations */
 	struct gnn_matrix hot;   /* rows that the device holds already; they are zero in `input` */
-	struct gnn_input own;    /* inference: the seeds' rows, when `input` holds messages */
-	uint32_t seed_count;     /* the rows that have a loss */
-	const uint32_t *seeds;   /* NULL if they are the first rows */
-	const void *labels;      /* as struct gnn_loss takes them */
+	struct gnn_matrix gathered; /* for the first unit, where the input never changes */
+	struct gnn_input own;       /* inference: the seeds' rows, when `input` holds messages */
+	uint32_t seed_count;        /* the rows that have a loss */
+	const uint32_t *seeds;      /* NULL if they are the first rows */
+	const void *labels;         /* as struct gnn_loss takes them */
 	const float *loss_weights;
 };
 

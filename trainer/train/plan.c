@@ -170,6 +170,14 @@ static int plan_sampled(struct gnn_trainer *trainer, struct gnn_error *err)
 	return 0;
 }
 
+/* Sparse features are copied, transposed and dropped out; dense ones may be gathered once. */
+static unsigned feature_copies(const struct gnn_trainer *trainer)
+{
+	const struct gnn_table *table = &trainer->corpus->table;
+
+	return table->sparse ? 4 : 1 + gnn_engine_can_gather(&trainer->engine, table);
+}
+
 /* The edges may have been left on disk, which will not do here. */
 static int make_room_for_whole(struct gnn_trainer *trainer, struct gnn_error *err)
 {
@@ -180,7 +188,7 @@ static int make_room_for_whole(struct gnn_trainer *trainer, struct gnn_error *er
 	uint64_t edges = trainer->recipe.hop_count ? graph->edges.offsets[nodes] + nodes : 0;
 	struct gnn_sample_shape shape = { 1, { nodes, nodes }, .edge_counts = { edges } };
 	uint64_t step = gnn_engine_measure(&trainer->engine, &shape, &corpus->table, true);
-	uint64_t features = gnn_features_bytes(&corpus->features) * (corpus->table.sparse ? 4 : 1);
+	uint64_t features = gnn_features_bytes(&corpus->features) * feature_copies(trainer);
 	uint64_t blocks = (4 * edges + 8 * (uint64_t)nodes) * sizeof(float);
 	uint64_t bytes = blocks + (loads ? gnn_graph_edge_bytes(graph) : 0);
 
@@ -204,12 +212,16 @@ static int plan_whole(struct gnn_trainer *trainer, struct gnn_error *err)
 	    gnn_batch_of_graph(&trainer->whole, &trainer->recipe, &corpus->graph, &corpus->table,
 			       seeds, err) < 0)
 		return -1;
-	if (backend->host_memory)
+	if (!backend->host_memory) {
+		if (gnn_batch_transfer(&trainer->whole, &trainer->recipe, &corpus->table, backend,
+				       err) < 0)
+			return -1;
+		GNN_RUN(backend, memory->fence_order, GNN_COMPUTE_QUEUE,
+			trainer->whole.staging.uploaded);
+	}
+	if (!gnn_engine_can_gather(&trainer->engine, &corpus->table))
 		return 0;
-	if (gnn_batch_transfer(&trainer->whole, &trainer->recipe, &corpus->table, backend, err) < 0)
-		return -1;
-	GNN_RUN(backend, memory->fence_order, GNN_COMPUTE_QUEUE, trainer->whole.staging.uploaded);
-	return 0;
+	return gnn_engine_gather(&trainer->engine, &trainer->whole.view, err);
 }
 
 int gnn_trainer_plan(struct gnn_trainer *trainer, struct gnn_error *err)
