@@ -145,4 +145,16 @@ check 'options that make no sense are misuse' '
 	done
 '
 
+check 'what might be a mask without a header gets a warning that names the header' '
+	printf "1 2\n3 4\n" | gnn-import -o pairs --labels /dev/fd/3 - 3<<-END &&
+	1 a
+	2 b
+	3 a
+	4 b
+	END
+	printf "1,1\n2,0\n3,1\n4,0\n" >doubt.csv && gnn-split --train doubt.csv pairs 2>err &&
+	grep "warning.*id,mask" err && { echo id,mask && cat doubt.csv; } >sure.csv &&
+	gnn-split --train sure.csv pairs 2>err && grep " 2 train" err
+'
+
 done_testing

@@ -18,7 +18,7 @@ né,0.333333343,0,猫
 =sum,0,0,
 alone,1,0,dog
 END
-gnn-import -q -o small --nodes nodes.csv edges.csv >/dev/null
+gnn-import -q -o small --nodes nodes.csv edges.csv >/dev/null 2>&1
 
 # survives_npz DATASET [IMPORT-OPTION]...
 survives_npz() {
@@ -48,7 +48,7 @@ check 'the node table has every node' '
 '
 
 check 'names that TSV would change get a warning' '
-	gnn-export -o out.tsv small 2>err && grep "may not read back from TSV" err &&
+	gnn-export -o out.tsv small 2>err && grep "warning.*needs --escaped" err &&
 	gnn-export -o out.csv small 2>err && ! grep warning err
 '
 
@@ -103,6 +103,101 @@ check 'tables lose nothing' '
 check 'Matrix Market keeps the edges and their weights' '
 	gnn-import -o trip out.mtx | gnn-export -o - --format mtx | grep -v ^% >again &&
 	grep -v ^% out.mtx | cmp - again
+'
+
+cat >odd.csv <<'END'
+source,target
+"#tag","two
+lines"
+"%41",C:\new\\table\
+"""quoted""",[a
+source,target2
+'tis,b]
+END
+
+check 'with --escaped, any id comes back from TSV' '
+	gnn-import -o odd odd.csv && gnn-export -o e.tsv --nodes n.tsv odd 2>err &&
+	grep -e --escaped err && gnn-import -o trip --escaped --nodes n.tsv e.tsv &&
+	test "$(digest trip)" = "$(digest odd)" && gnn-export -o e.tsv --nodes n.tsv small &&
+	gnn-import -o trip --escaped --nodes n.tsv e.tsv && test "$(digest trip)" = "$(digest small)"
+'
+
+check '--escaped keeps blanks, and a record that looks like the header' '
+	printf "source\ttarget\nsource\ttarget\n 7\t7 x \n" >want &&
+	gnn-import -o trip --escaped want | gnn-export -o - | sort >out && sort want | cmp - out &&
+	expect_exit 2 gnn-import -o trip --escaped --delimiter , want
+'
+
+check 'positions, times, attributes, several labels and the split come back from tables' '
+	tr , "\t" >e.tsv <<-END && tr , "\t" >n.tsv <<-END &&
+	source,target,edge_attr0,edge_attr1
+	3,1,0.5,2
+	1,2,1,-4
+	END
+	id,x,node_pos0,node_pos1,node_time,label0,label1,split
+	1,0.5,1,2,2001,0.5,3,train
+	2,1.5,,,,1.5,4,
+	3,2.5,5,6,2003,2.5,5,test
+	END
+	gnn-import -o trip --nodes n.tsv e.tsv | gnn-export -o e2.tsv --nodes n2.tsv &&
+	cmp e.tsv e2.tsv && cmp n.tsv n2.tsv && gnn-export -o out.mtx trip 2>err &&
+	grep "warning.*no place" err
+'
+
+check 'lists of classes come back without an option' '
+	gnn-export -o e.tsv --nodes n.tsv sets && gnn-import -o trip --nodes n.tsv e.tsv &&
+	test "$(digest trip)" = "$(digest sets)"
+'
+
+check 'a class that a list cannot hold gets a warning' '
+	printf "id,a|b,c\n1,1,0\n2,1,1\n3,0,0\n" >flags.csv &&
+	gnn-import -o flags --label-type multi --labels flags.csv path.txt |
+		gnn-export --nodes n.tsv 2>err && grep "warning.*a|b.*as several" err
+'
+
+check 'nameless columns of classes come back from npz as they were' '
+	printf "1 0\n1 1\n0 0\n" >flags.txt && gnn-import -o flags --labels flags.txt path.txt &&
+	survives_npz flags
+'
+
+check 'ids come back from Matrix Market' '
+	printf "0 1\n1 2\n" >zero.txt && printf "007 7\n7 1\n" >spelled.txt &&
+	gnn-import -o zero zero.txt && gnn-import -o spelled --ids name spelled.txt &&
+	printf "50 -3\n" | gnn-import -o gaps - &&
+	for dataset in zero spelled gaps odd; do
+		gnn-export -o out.mtx $dataset && gnn-import -o trip out.mtx &&
+		test "$(digest trip)" = "$(digest $dataset)" || exit 1
+	done &&
+	grep -v "^%id 3	" out.mtx >cut.mtx && expect_exit 1 gnn-import -o trip cut.mtx 2>err &&
+	grep "name 2 of the 11 nodes" err
+'
+
+check 'and join it to the table of nodes' '
+	for dataset in sets plain; do
+		gnn-export -o out.mtx --nodes n.tsv $dataset &&
+		gnn-import -o trip --nodes n.tsv out.mtx | gnn-export --nodes - | cmp - n.tsv || exit 1
+	done
+'
+
+check 'an npz holds every split with --all-splits, and then by itself' '
+	gnn-gen -o few.npz --nodes 60 --edges 200 --features 2 --classes 2 &&
+	gnn-import -o few few.npz && gnn-split --seed 1 --name b few &&
+	gnn-split --seed 2 --name a few | gnn-export -o one.npz 2>err && grep "left out 2" err &&
+	gnn-import -o trip one.npz | grep " given " && gnn-export --all-splits -o all.npz few &&
+	gnn-import -o trip all.npz | gnn-export -o again.npz && cmp all.npz again.npz &&
+	for pair in a:0 b:1 given:2; do
+		gnn-export --split ${pair%:*} --nodes want few &&
+		gnn-export --split given-${pair#*:} --nodes - trip | cmp - want || exit 1
+	done
+'
+
+check 'the split of a table comes before that of the graph, and a stray part is an error' '
+	gnn-export --split a --nodes want few && gnn-import -o trip --nodes want few.npz |
+		gnn-export --nodes - | cmp - want && gnn-info trip | grep given-1 &&
+	{ echo id,split && seq 1 1500 | sed s/\$/,train/ && echo 1501,later; } >parts.csv &&
+	expect_exit 1 gnn-import -o trip --nodes parts.csv path.txt 2>err &&
+	grep "parts.csv:1502: .later. is no part" err &&
+	gnn-import -o trip --column-type split=skip --nodes parts.csv path.txt
 '
 
 check 'a large export is the same at the smallest budget, and through a pipe' '

@@ -108,4 +108,17 @@ check 'mistakes in the command line exit 2' '
 	expect_exit 2 import --nodes - - && expect_exit 2 import --format nope e && grep -q npz err
 '
 
+check 'a missing value among numeric ids gets a warning, and another word a note' '
+	printf "1.0,2\n2.0,3\nNA,3\n" | gnn-import -o stray - 2>err &&
+	grep "warning: .*:3: took .NA. for a node" err &&
+	printf "1,2\n2,x\n" | gnn-import -o stray - 2>err && grep ":2: .x. is the first id" err
+'
+
+check 'ids that look like fractions need only --ids name, and are no indices' '
+	printf "0704.0010 0704.001\n" >papers.txt && expect_exit 1 gnn-import -o papers papers.txt &&
+	gnn-import -o papers --ids name papers.txt | gnn-export -o - | grep -x "0704.0010.0704.001" &&
+	expect_exit 1 gnn-import -o papers --ids index papers.txt 2>err &&
+	grep "papers.txt:1: .0704.0010. .* not an index" err
+'
+
 done_testing

@@ -88,4 +88,12 @@ check 'NaN in an array names its row, unless --missing fills it' '
 	rm -rf old && mv g old && import --like old --features gap.npy n && nodes_are "0 1 4;1 2 4"
 '
 
+check 'an option for columns that no table takes is misuse' '
+	printf "1 2 0\n2 3 1\n" >bare.txt &&
+	for option in label-column feature-columns position-columns node-time-column; do
+		expect_exit 2 gnn-import -o bare --$option 3 bare.txt 2>err &&
+		grep -e "--$option applies to none" err && test ! -e bare || exit 1
+	done
+'
+
 done_testing

@@ -31,6 +31,7 @@ static struct {
 	enum format format;
 	bool csv;
 	bool sparse;
+	bool all_splits;
 } options = { .format = FORMAT_UNSET };
 
 static const struct cli_option own_options[] = {
@@ -41,6 +42,7 @@ static const struct cli_option own_options[] = {
 	  "default: by the name of FILE" },
 	{ "csv", NULL, cli_flag, &options.csv, "write tables for spreadsheets" },
 	{ "split", "NAME", cli_text, &options.split, "the split to include" },
+	{ "all-splits", NULL, cli_flag, &options.all_splits, "put the others in an npz too" },
 	{ "sparse", NULL, cli_flag, &options.sparse, "keep sparse features sparse in an npz" },
 	{ 0 },
 };
@@ -146,6 +148,42 @@ static int write_edges(struct gnn_dataset *dataset, struct gnn_error *err)
 	return status;
 }
 
+/* Splits that came together stay together; what else lies in the directory changes no byte. */
+static void keep_other_splits(const struct gnn_dataset *dataset, struct gnn_manifest_parts *splits)
+{
+	const char *chosen = gnn_derived_selected(dataset, GNN_SPLIT_KIND);
+	bool given = !options.split && gnn_derived_is_imported(dataset, GNN_SPLIT_KIND, chosen);
+	size_t others = splits->count - 1, kept = 0;
+
+	for (size_t i = 0; i < splits->count; i++) {
+		const char *name = splits->all[i].name;
+
+		if (strcmp(name, chosen) != 0 &&
+		    (options.all_splits ||
+		     (given && gnn_derived_is_imported(dataset, GNN_SPLIT_KIND, name))))
+			splits->all[kept++] = splits->all[i];
+	}
+	splits->count = kept;
+	if (kept < others)
+		gnn_note(gnn_dataset_env(dataset),
+			 "left out %zu of the splits; --all-splits keeps them", others - kept);
+}
+
+static int write_npz(struct gnn_dataset *dataset, struct gnn_split_reader *split,
+		     struct gnn_error *err)
+{
+	struct gnn_npz_choice choice = { .split = split, .sparse = options.sparse };
+	int status;
+
+	if (split && gnn_derived_list(dataset, GNN_SPLIT_KIND, &choice.other_splits, err) < 0)
+		return -1;
+	if (choice.other_splits.count)
+		keep_other_splits(dataset, &choice.other_splits);
+	status = gnn_dataset_export_npz(dataset, &choice, options.output, err);
+	gnn_free(choice.other_splits.all);
+	return status;
+}
+
 static bool nodes_are_csv(void)
 {
 	enum format own = format_of(options.nodes);
@@ -166,8 +204,7 @@ static int write_outputs(struct gnn_dataset *dataset, struct gnn_split_reader *s
 		status = finish_text(&nodes, export_node_table(&nodes.table, dataset, split, err),
 				     err);
 	if (status == 0 && options.output && options.format == FORMAT_NPZ)
-		status =
-			gnn_dataset_export_npz(dataset, split, options.sparse, options.output, err);
+		status = write_npz(dataset, split, err);
 	else if (status == 0 && options.output)
 		status = write_edges(dataset, err);
 	if (status == 0 && options.nodes)
@@ -180,6 +217,8 @@ static int write_outputs(struct gnn_dataset *dataset, struct gnn_split_reader *s
 static int open_split(struct gnn_dataset *dataset, struct gnn_split_reader **split,
 		      struct gnn_error *err)
 {
+	const char *name = options.split;
+	char first[GNN_MAX_NAME + 1];
 	struct gnn_manifest_parts splits;
 
 	if (!options.split && !options.nodes && options.format != FORMAT_NPZ)
@@ -187,11 +226,13 @@ static int open_split(struct gnn_dataset *dataset, struct gnn_split_reader **spl
 	if (!options.split && !gnn_derived_selected(dataset, GNN_SPLIT_KIND)) {
 		if (gnn_derived_list(dataset, GNN_SPLIT_KIND, &splits, err) < 0)
 			return -1;
+		if (splits.count && options.all_splits)
+			name = memcpy(first, splits.all[0].name, sizeof(first));
 		gnn_free(splits.all);
 		if (splits.count == 0)
 			return 0;
 	}
-	if (gnn_derived_select(dataset, GNN_SPLIT_KIND, options.split, err) < 0)
+	if (gnn_derived_select(dataset, GNN_SPLIT_KIND, name, err) < 0)
 		return -1;
 	*split = gnn_split_reader_open(dataset, gnn_derived_selected(dataset, GNN_SPLIT_KIND), err);
 	return *split ? 0 : -1;
@@ -213,6 +254,8 @@ static int run(struct cli *cli, struct gnn_error *err)
 
 	if (check_options(err) < 0 || cli_check_stdin(operand, err) < 0)
 		return -1;
+	if (options.all_splits && options.format != FORMAT_NPZ)
+		return gnn_fail_misuse(err, "--all-splits needs -o FILE.npz");
 	if (model_is_file(operand))
 		return export_model(cli, err);
 	dataset = gnn_dataset_open(operand, &cli->env, err);

@@ -94,6 +94,7 @@ static const struct cli_option detection_options[] = {
 	{ "delimiter", "TEXT", cli_text, &options.delimiter, "what parts the fields of a line" },
 	{ "header", "yes|no", parse_header, &options.header,
 	  "whether the first line names columns" },
+	{ "escaped", NULL, cli_flag, &options.escaped, "text is TSV as gnn-export writes it" },
 	{ 0 },
 };
 
@@ -192,6 +193,9 @@ static int run(struct cli *cli, struct gnn_error *err)
 	char *manifest;
 
 	complete_options(cli);
+	if (options.escaped && (options.delimiter || options.header == GNN_HEADER_NO))
+		return gnn_fail_misuse(err, "--escaped means tabs and a header; leave out "
+					    "--delimiter and --header");
 	if (check_files(cli, err) < 0 || (like && load_schema(like, &cli->env, &schema, err) < 0))
 		return -1;
 	options.like = like ? &schema : NULL;

@@ -1,6 +1,7 @@
 /* An npz's arrays of nodes. Each becomes a table of its own, so that messages name the member. */
 #include "formats/arrays/roles.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "lib/memory.h"
@@ -81,6 +82,24 @@ static int read_names(struct gnn_npy *array, struct gnn_schema *schema, struct g
 	return 0;
 }
 
+/* gnn-export gives nameless classes their numbers for names. */
+static void forget_numbers(struct gnn_schema *schema)
+{
+	struct gnn_schema names = { .label_width = schema->label_width,
+				    .label_names = schema->label_names };
+
+	for (uint32_t i = 0; i < names.label_width; i++) {
+		char number[16];
+
+		snprintf(number, sizeof(number), "%u", i);
+		if (strcmp(names.label_names[i], number) != 0)
+			return;
+	}
+	gnn_schema_clear(&names);
+	schema->label_width = 0;
+	schema->label_names = NULL;
+}
+
 static int describe_labels(const struct gnn_cast *cast, struct gnn_sink_table *table,
 			   const struct gnn_schema *saved, struct gnn_error *err)
 {
@@ -95,6 +114,8 @@ static int describe_labels(const struct gnn_cast *cast, struct gnn_sink_table *t
 	names = gnn_cast_open(cast, GNN_ARRAY_CLASS_NAMES, err);
 	status = names ? read_names(names, schema, err) : -1;
 	gnn_npy_close(names);
+	if (status == 0 && saved->label_type == GNN_LABELS_MULTI && !saved->label_names)
+		forget_numbers(schema);
 	return status;
 }
 

@@ -39,6 +39,7 @@ static const struct role {
 			     { "test_mask", "test_masks", "test_idx", "idx_test", "test_index",
 			       "test_indices", "test" } },
 	[GNN_ARRAY_PARTS] = { "parts", { NULL } },
+	[GNN_ARRAY_OTHER_SPLITS] = { "other-splits", { "other_splits" } },
 };
 
 struct phrase {

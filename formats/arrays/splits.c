@@ -170,22 +170,19 @@ static int pour_part(const struct gnn_cast *cast, const struct part *part, enum 
 	return status;
 }
 
-static int deal_by_code(struct gnn_cast *cast, struct gnn_npy *codes,
+static int deal_by_code(struct gnn_cast *cast, struct gnn_npy *codes, unsigned split,
 			struct gnn_column_buffer *lists, struct gnn_error *err)
 {
 	const char *name = gnn_npy_name(codes);
-	uint64_t count = gnn_npy_header(codes)->count;
 	int64_t code;
 
-	if (check_length(cast, codes, count, err) < 0)
-		return -1;
 	for (int role = 0; role < GNN_ROLE_COUNT; role++) {
 		lists[role].field = GNN_FIELD_IDS;
-		lists[role].table = gnn_pour_new_split(cast->reading, name, 0, role, true, err);
+		lists[role].table = gnn_pour_new_split(cast->reading, name, split, role, true, err);
 		if (!lists[role].table)
 			return -1;
 	}
-	for (uint64_t node = 0; node < count; node++) {
+	for (uint64_t node = 0; node < cast->node_count; node++) {
 		if (gnn_npy_read_integers(codes, &code, 1, err) < 0)
 			return -1;
 		if (code < 0 || code > GNN_ROLE_COUNT)
@@ -199,14 +196,31 @@ static int deal_by_code(struct gnn_cast *cast, struct gnn_npy *codes,
 	return 0;
 }
 
-static int pour_codes(struct gnn_cast *cast, struct gnn_error *err)
+/* A code for each node, or a row of them for each of the splits from `first` on. */
+static int pour_codes(struct gnn_cast *cast, enum gnn_array_role role, unsigned first,
+		      struct gnn_error *err)
 {
 	struct gnn_column_buffer lists[GNN_ROLE_COUNT] = { 0 };
-	struct gnn_npy *codes = gnn_cast_open(cast, GNN_ARRAY_PARTS, err);
-	int status = codes ? deal_by_code(cast, codes, lists, err) : -1;
+	struct gnn_npy *codes = gnn_cast_open(cast, role, err);
+	const struct gnn_npy_header *header;
+	uint64_t count = 1;
+	int status;
 
+	if (!codes)
+		return -1;
+	header = gnn_npy_header(codes);
+	if (header->rank == 2 && header->shape[1] > 1)
+		count = header->shape[0];
+	if (count > MAX_SPLITS)
+		status = gnn_fail(err, "%s: holds over %d splits", gnn_npy_name(codes), MAX_SPLITS);
+	else
+		status = count ? check_length(cast, codes, header->count / count, err) : 0;
+	for (unsigned i = 0; i < count && status == 0; i++) {
+		status = deal_by_code(cast, codes, first + i, lists, err);
+		status = gnn_buffers_finish(lists, GNN_ROLE_COUNT, status, err);
+	}
 	gnn_npy_close(codes);
-	return gnn_buffers_finish(lists, GNN_ROLE_COUNT, status, err);
+	return status;
 }
 
 int gnn_cast_pour_splits(struct gnn_cast *cast, struct gnn_error *err)
@@ -216,7 +230,7 @@ int gnn_cast_pour_splits(struct gnn_cast *cast, struct gnn_error *err)
 	int status = 0;
 
 	if (cast->players[GNN_ARRAY_PARTS].present)
-		return pour_codes(cast, err);
+		return pour_codes(cast, GNN_ARRAY_PARTS, 0, err);
 	for (int role = 0; role < GNN_ROLE_COUNT && status == 0; role++) {
 		if (cast->players[GNN_ARRAY_TRAIN + role].present)
 			status = open_part(cast, GNN_ARRAY_TRAIN + role, &parts[role], err);
@@ -227,5 +241,7 @@ int gnn_cast_pour_splits(struct gnn_cast *cast, struct gnn_error *err)
 			status = pour_part(cast, &parts[role], role, split_count, err);
 		gnn_npy_close(parts[role].array);
 	}
+	if (status == 0 && cast->players[GNN_ARRAY_OTHER_SPLITS].present)
+		return pour_codes(cast, GNN_ARRAY_OTHER_SPLITS, (unsigned)split_count, err);
 	return status;
 }

@@ -330,6 +330,41 @@ static int add_split(struct exporter *exporter, struct gnn_split_reader *split,
 	return 0;
 }
 
+static int put_codes(void *context, uint32_t first, uint32_t count, const uint8_t *roles,
+		     struct gnn_error *err)
+{
+	const struct exporter *exporter = context;
+	uint8_t codes[4096];
+
+	(void)first;
+	for (uint32_t done = 0, step; done < count; done += step) {
+		step = GNN_MIN(count - done, (uint32_t)sizeof(codes));
+		for (uint32_t i = 0; i < step; i++)
+			codes[i] = roles[done + i] == GNN_NO_ROLE ? 0 : roles[done + i] + 1;
+		if (gnn_npz_writer_append(exporter->npz, codes, step, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_other_splits(struct exporter *exporter, const struct gnn_manifest_parts *splits,
+			    struct gnn_error *err)
+{
+	int status = 0;
+
+	if (splits->count)
+		status = begin(exporter, "other_splits", GNN_U8, splits->count,
+			       exporter->contents->node_count, err);
+	for (size_t i = 0; i < splits->count && status == 0; i++) {
+		struct gnn_split_reader *split =
+			gnn_split_reader_open(exporter->dataset, splits->all[i].name, err);
+
+		status = split ? gnn_split_reader_scan(split, put_codes, exporter, err) : -1;
+		gnn_split_reader_close(split);
+	}
+	return status;
+}
+
 static int add_schema(struct exporter *exporter, struct gnn_error *err)
 {
 	char *text = gnn_schema_encode(&exporter->contents->schema, err);
@@ -341,19 +376,20 @@ static int add_schema(struct exporter *exporter, struct gnn_error *err)
 	return status;
 }
 
-static int add_all(struct exporter *exporter, struct gnn_split_reader *split, bool sparse,
+static int add_all(struct exporter *exporter, const struct gnn_npz_choice *choice,
 		   struct gnn_error *err)
 {
 	if (add_edges(exporter, err) < 0 || add_ids(exporter, err) < 0 ||
-	    add_features(exporter, sparse, err) < 0 || add_labels(exporter, err) < 0 ||
+	    add_features(exporter, choice->sparse, err) < 0 || add_labels(exporter, err) < 0 ||
 	    add_array(exporter, "pos", GNN_POSITIONS, err) < 0 ||
 	    add_array(exporter, "node_time", GNN_NODE_TIMES, err) < 0 ||
-	    (split && add_split(exporter, split, err) < 0))
+	    (choice->split && add_split(exporter, choice->split, err) < 0) ||
+	    add_other_splits(exporter, &choice->other_splits, err) < 0)
 		return -1;
 	return add_schema(exporter, err);
 }
 
-int gnn_dataset_export_npz(struct gnn_dataset *dataset, struct gnn_split_reader *split, bool sparse,
+int gnn_dataset_export_npz(struct gnn_dataset *dataset, const struct gnn_npz_choice *choice,
 			   const char *path, struct gnn_error *err)
 {
 	struct exporter *exporter = gnn_alloc(1, sizeof(*exporter), err);
@@ -364,7 +400,7 @@ int gnn_dataset_export_npz(struct gnn_dataset *dataset, struct gnn_split_reader 
 	exporter->dataset = dataset;
 	exporter->contents = gnn_dataset_contents(dataset);
 	exporter->npz = gnn_npz_writer_open(path, err);
-	if (exporter->npz && add_all(exporter, split, sparse, err) == 0)
+	if (exporter->npz && add_all(exporter, choice, err) == 0)
 		status = gnn_npz_writer_commit(exporter->npz, err);
 	gnn_npz_writer_close(exporter->npz);
 	gnn_free(exporter->points);

@@ -2,10 +2,16 @@
 #ifndef GNN_FORMATS_EXPORT_DATASET_NPZ_H
 #define GNN_FORMATS_EXPORT_DATASET_NPZ_H
 
+#include "formats/store/files/manifest.h"
 #include "formats/store/split.h"
 
-/* `split` may be NULL. With `sparse`, features that are stored sparse stay so. */
-int gnn_dataset_export_npz(struct gnn_dataset *dataset, struct gnn_split_reader *split, bool sparse,
+struct gnn_npz_choice {
+	struct gnn_split_reader *split; /* or NULL */
+	struct gnn_manifest_parts other_splits;
+	bool sparse; /* features that are stored sparse stay so */
+};
+
+int gnn_dataset_export_npz(struct gnn_dataset *dataset, const struct gnn_npz_choice *choice,
 			   const char *path, struct gnn_error *err);
 
 #endif

@@ -74,6 +74,7 @@ struct gnn_import_options {
 	const char *format;    /* a reader's name, for the inputs alone */
 	const char *delimiter; /* as typed */
 	enum gnn_header_rule header;
+	bool escaped; /* text is TSV as the commands write it */
 
 	bool undirected;
 	bool reverse;

@@ -6,10 +6,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 #include "formats/arrays/pour.h"
 #include "formats/matrices/lines.h"
+#include "lib/memory.h"
 
 enum symmetry {
 	GENERAL,
@@ -20,6 +23,7 @@ enum {
 	ROWS,
 	COLUMNS,
 	VALUES,
+	IDS,
 	BUFFER_COUNT
 };
 
@@ -31,7 +35,11 @@ struct market {
 	enum symmetry symmetry;
 	uint64_t shape[2];
 	uint64_t entry_count;
+	unsigned first_id;
+	uint64_t id_count; /* in comments */
+	char *id;
 
+	const struct gnn_reading *reading;
 	bool is_graph;
 	bool values_only;  /* the sink takes the dense columns as they come */
 	uint64_t place[2]; /* of the next value of a dense matrix */
@@ -127,24 +135,59 @@ static int parse_sizes(struct market *market, struct gnn_error *err)
 	return gnn_take_end(rest, err);
 }
 
-static int next_filled_line(struct gnn_lines *lines, bool or_banner, struct gnn_error *err)
+static int add_id(struct market *market, struct gnn_cell id, struct gnn_error *err)
 {
+	const struct gnn_table_info info = { GNN_TABLE_NODES, market->name, .names_nodes = true };
+	struct gnn_column_buffer *ids = &market->buffers[IDS];
+
+	if (market->id_count++ == 0) {
+		ids->field = GNN_FIELD_IDS;
+		ids->table = gnn_sink_add_table(market->reading->sink, &info, err);
+	}
+	if (!ids->table || GNN_GROW(market->id, id.bytes + 1, err) < 0)
+		return -1;
+	id.escaped = true;
+	return gnn_buffer_add_text(ids, market->id, gnn_cell_unescape(id, 0, market->id), err);
+}
+
+/* gnn-export writes `%ids from 0`, or for each node `%id`, its number, a tab and its id. */
+static int read_comment(struct market *market, struct gnn_cell line, struct gnn_error *err)
+{
+	char start[32];
+	int bytes = snprintf(start, sizeof(start), "%%id %" PRIu64 "\t", market->id_count + 1);
+
+	if (line.bytes && line.text[line.bytes - 1] == '\r')
+		line.bytes--;
+	if (gnn_cell_equal(line, gnn_cell_of("%ids from 0")))
+		market->first_id = 0;
+	if (!gnn_cell_starts_with(line, start))
+		return 0;
+	market->first_id = 0;
+	return add_id(market, gnn_cell_between(line.text + bytes, line.text + line.bytes), err);
+}
+
+static int next_filled_line(struct market *market, bool or_banner, struct gnn_error *err)
+{
+	struct gnn_lines *lines = &market->lines;
 	int found;
 
-	while ((found = gnn_lines_next(lines, err)) > 0)
+	while ((found = gnn_lines_next(lines, err)) > 0) {
 		if (has_values(lines->line) || (or_banner && has_banner(lines->line)))
 			break;
+		if (market->is_graph && read_comment(market, lines->line, err) < 0)
+			return gnn_lines_fail(lines, err);
+	}
 	return found;
 }
 
 static int read_header(struct market *market, struct gnn_error *err)
 {
-	int found = next_filled_line(&market->lines, true, err);
+	int found = next_filled_line(market, true, err);
 
 	if (found > 0 && parse_banner(market, err) < 0)
 		return gnn_lines_fail(&market->lines, err);
 	if (found > 0)
-		found = next_filled_line(&market->lines, false, err);
+		found = next_filled_line(market, false, err);
 	if (found == 0)
 		return gnn_fail(err, "%s: the file is truncated before the matrix's sizes",
 				market->name);
@@ -163,11 +206,18 @@ static struct gnn_sink_table *add_graph(struct market *market, const struct gnn_
 		.symmetric = market->symmetry == SYMMETRIC,
 	};
 
-	market->is_graph = true;
+	if (market->id_count && market->id_count != market->shape[ROWS]) {
+		gnn_error_set(err,
+			      "%s: the %%id comments name %" PRIu64 " of the %" PRIu64
+			      " nodes; complete or remove them",
+			      market->name, market->id_count, market->shape[ROWS]);
+		return NULL;
+	}
 	market->buffers[ROWS].field = GNN_FIELD_SOURCES;
 	market->buffers[COLUMNS].field = GNN_FIELD_TARGETS;
 	market->buffers[VALUES].field = GNN_FIELD_WEIGHTS;
-	if (gnn_pour_declare_square(reading, market->name, market->shape, 1, err) < 0)
+	if (gnn_pour_declare_square(reading, market->name, market->shape, market->first_id, err) <
+	    0)
 		return NULL;
 	return gnn_sink_add_table(reading->sink, &info, err);
 }
@@ -339,7 +389,7 @@ static int read_matrix(struct market *market, const struct gnn_reading *reading,
 		table = add_nodes(market, reading, gnn_field_of_input(input), err);
 	if (!table)
 		return -1;
-	for (int i = 0; i < BUFFER_COUNT; i++)
+	for (int i = 0; i <= VALUES; i++)
 		market->buffers[i].table = table;
 	gnn_note(reading->env, "%s: Matrix Market, %" PRIu64 " by %" PRIu64 ", %s%s", market->name,
 		 market->shape[ROWS], market->shape[COLUMNS], symmetries[market->symmetry],
@@ -350,12 +400,18 @@ static int read_matrix(struct market *market, const struct gnn_reading *reading,
 static int read_market(const struct gnn_reading *reading, struct gnn_source *source,
 		       enum gnn_input input, struct gnn_error *err)
 {
-	struct market market = { .name = gnn_source_name(source) };
+	struct market market = {
+		.name = gnn_source_name(source),
+		.first_id = 1,
+		.reading = reading,
+		.is_graph = input == GNN_INPUT_GRAPH,
+	};
 	int status;
 
 	gnn_lines_start(&market.lines, source);
 	status = read_matrix(&market, reading, input, err);
 	gnn_lines_free(&market.lines);
+	gnn_free(market.id);
 	return gnn_buffers_finish(market.buffers, BUFFER_COUNT, status, err);
 }
 

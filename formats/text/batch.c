@@ -178,6 +178,27 @@ int gnn_text_number(const struct gnn_text_file *file, struct gnn_cell cell, uint
 	return 0;
 }
 
+int gnn_text_numbers(const struct gnn_text_file *file, const struct gnn_column_list *list,
+		     const struct gnn_cell *cells, struct gnn_batch_field *field,
+		     struct gnn_error *err)
+{
+	for (uint32_t i = 0; i < list->count; i++) {
+		uint32_t column = list->columns[i];
+		float value;
+
+		if (gnn_text_number(file, cells[column], column, &value, err) < 0)
+			return -1;
+		if (isinf(value))
+			return gnn_fail(err,
+					"%s has '%s'; write a finite number, or leave it empty",
+					gnn_column_shown(file, column).text,
+					gnn_cell_shown(cells[column]).text);
+		if (gnn_batch_add_f32(field, value, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int gnn_text_time(const struct gnn_text_file *file, struct gnn_cell cell, uint32_t column,
 		  double *seconds, struct gnn_error *err)
 {

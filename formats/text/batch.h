@@ -3,7 +3,7 @@
 #define GNN_FORMATS_TEXT_BATCH_H
 
 #include "formats/import/sink.h"
-#include "formats/text/file.h"
+#include "formats/text/columns.h"
 
 /* One field of a piece's records: numbers of one type, or text. */
 struct gnn_batch_field {
@@ -55,6 +55,9 @@ int gnn_text_pour(struct gnn_text_file *file, gnn_batch_parser *parse, void *con
 /* A cell's value, or an error that names its column. A missing time is NaN. */
 int gnn_text_number(const struct gnn_text_file *file, struct gnn_cell cell, uint32_t column,
 		    float *value, struct gnn_error *err);
+int gnn_text_numbers(const struct gnn_text_file *file, const struct gnn_column_list *list,
+		     const struct gnn_cell *cells, struct gnn_batch_field *field,
+		     struct gnn_error *err);
 int gnn_text_time(const struct gnn_text_file *file, struct gnn_cell cell, uint32_t column,
 		  double *seconds, struct gnn_error *err);
 int gnn_text_id(const struct gnn_text_file *file, const struct gnn_cursor *cursor, uint32_t column,

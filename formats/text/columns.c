@@ -169,6 +169,24 @@ static int add_item(const struct gnn_text_file *file, const char *option, struct
 	return 0;
 }
 
+int gnn_columns_numbered(const struct gnn_text_file *file, const char *stem,
+			 struct gnn_column_list *list, struct gnn_error *err)
+{
+	uint32_t count = 0;
+
+	for (uint32_t column = 0; file->names && column < file->width; column++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "%s%u", stem, count);
+		if (strcmp(file->names[column], name) != 0)
+			continue;
+		if (gnn_column_list_add(list, column, err) < 0)
+			return -1;
+		count++;
+	}
+	return 0;
+}
+
 int gnn_columns_select(const struct gnn_text_file *file, const char *option, const char *typed,
 		       struct gnn_column_list *list, struct gnn_error *err)
 {

@@ -51,6 +51,10 @@ struct gnn_column_list {
 
 int gnn_column_list_add(struct gnn_column_list *list, uint32_t column, struct gnn_error *err);
 
+/* Adds the columns named `stem` with 0, 1, 2... after it, as gnn-export writes them. */
+int gnn_columns_numbered(const struct gnn_text_file *file, const char *stem,
+			 struct gnn_column_list *list, struct gnn_error *err);
+
 /* Adds what `option` chose: names, numbers from 1 and ranges, parted by commas; or "none". */
 int gnn_columns_select(const struct gnn_text_file *file, const char *option, const char *typed,
 		       struct gnn_column_list *list, struct gnn_error *err);

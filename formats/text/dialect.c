@@ -259,6 +259,10 @@ int gnn_text_find_dialect(struct gnn_text_file *file, const struct gnn_text_hint
 {
 	bool stated = take_stated_delimiter(file);
 
+	if (hints->escaped) {
+		file->dialect = (struct gnn_dialect){ .delimiter = "\t", .escaped = true };
+		return 0;
+	}
 	if (hints->delimiter) {
 		if (take_typed_delimiter(&file->dialect, hints->delimiter, err) < 0)
 			return -1;

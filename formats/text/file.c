@@ -143,7 +143,7 @@ static inline bool repeats_header(const struct gnn_text_file *file, const struct
 {
 	const struct gnn_text_row *header = &file->header;
 
-	if (!header->cells || header->count != cursor->count)
+	if (!header->cells || header->count != cursor->count || file->dialect.escaped)
 		return false;
 	for (uint32_t i = 0; i < header->count; i++)
 		if (!gnn_cell_equal(header->cells[i], cursor->cells[i]))

@@ -15,6 +15,7 @@ struct gnn_text_hints {
 	enum gnn_text_purpose purpose;
 	const char *delimiter; /* as typed, or NULL */
 	enum gnn_header_rule header;
+	bool escaped;
 	const char *names[6]; /* columns as the user typed them, or NULL; a header may hold them */
 };
 

@@ -244,6 +244,11 @@ static int choose_without_header(struct listing *listing, struct gnn_error *err)
 			"%s: column 1 counts the rows, so either column might hold the ids; "
 			"add a header that calls one of them id",
 			file->name);
+	if (file->width == 2 && file->sample_count > 2 && holds_mask(file, 1))
+		gnn_warn(file->env,
+			 "%s: took every id of column 1; if column 2 is a mask, add the header "
+			 "id,mask",
+			 file->name);
 	if (is_table(file))
 		return 0;
 	listing->form = EVERY_CELL;

@@ -31,6 +31,7 @@ libformats_a_SOURCES += \
 	formats/text/table/choice.c \
 	formats/text/table/features.c \
 	formats/text/table/features.h \
+	formats/text/table/parts.c \
 	formats/text/table/plan.c \
 	formats/text/table/read.c \
 	formats/text/table/survey.c \

@@ -166,10 +166,28 @@ static int make_room(struct gnn_cursor *cursor, struct gnn_error *err)
 	return 0;
 }
 
+static uint32_t undo_backslashes(struct gnn_cell cell, char *out)
+{
+	static const char letters[] = "tnr\\", meanings[] = "\t\n\r\\";
+	uint32_t bytes = 0;
+
+	for (uint32_t i = 0; i < cell.bytes; i++) {
+		const char *letter = NULL;
+
+		if (cell.text[i] == '\\' && i + 1 < cell.bytes)
+			letter = memchr(letters, cell.text[i + 1], sizeof(letters) - 1);
+		out[bytes++] = *(letter ? &meanings[letter - letters] : &cell.text[i]);
+		i += letter != NULL;
+	}
+	return bytes;
+}
+
 uint32_t gnn_cell_unescape(struct gnn_cell cell, char quote, char *out)
 {
 	uint32_t bytes = 0;
 
+	if (cell.escaped && !quote)
+		return undo_backslashes(cell, out);
 	for (uint32_t i = 0; i < cell.bytes; i++) {
 		if (cell.escaped && i + 1 < cell.bytes && cell.text[i + 1] == quote &&
 		    (cell.text[i] == quote || cell.text[i] == '\\'))
@@ -209,6 +227,11 @@ static void drop_closing_bracket(struct gnn_cursor *cursor)
 			gnn_cell_between(last->text, last->text + last->bytes - 1));
 }
 
+static int fail_at_nul(struct gnn_error *err)
+{
+	return gnn_fail(err, "found a NUL byte; the file is damaged, or is not text");
+}
+
 static int split(struct gnn_cursor *cursor, const char *at, struct gnn_error *err)
 {
 	bool blanks = gnn_dialect_has_blanks(&cursor->dialect);
@@ -225,8 +248,7 @@ static int split(struct gnn_cursor *cursor, const char *at, struct gnn_error *er
 			return gnn_fail(err, "a quote opens here and is never closed; close or "
 					     "remove it");
 		if (*at == '\0')
-			return gnn_fail(err,
-					"found a NUL byte; the file is damaged, or is not text");
+			return fail_at_nul(err);
 		if (*at == '\n')
 			break;
 		at = skip_padding(cursor, at + cursor->delimiter_bytes);
@@ -236,6 +258,29 @@ static int split(struct gnn_cursor *cursor, const char *at, struct gnn_error *er
 	cursor->at = at + 1;
 	if (cursor->dialect.wrapped)
 		drop_closing_bracket(cursor);
+	return escaped && !cursor->keeps_escapes ? unescape_cells(cursor, err) : 0;
+}
+
+static int split_escaped(struct gnn_cursor *cursor, struct gnn_error *err)
+{
+	const char *at = cursor->at;
+	bool escaped = false;
+
+	for (cursor->count = 0; cursor->count == 0 || at[-1] != '\n'; at++) {
+		struct gnn_cell cell = gnn_cell_between(at, at + strcspn(at, "\t\n"));
+
+		if (cursor->count == cursor->capacity && make_room(cursor, err) < 0)
+			return -1;
+		at += cell.bytes;
+		if (*at == '\0')
+			return fail_at_nul(err);
+		if (*at == '\n' && cell.bytes && at[-1] == '\r')
+			cell.bytes--;
+		cell.escaped = gnn_cell_has(cell, '\\');
+		escaped |= cell.escaped;
+		cursor->cells[cursor->count++] = cell;
+	}
+	cursor->at = at;
 	return escaped && !cursor->keeps_escapes ? unescape_cells(cursor, err) : 0;
 }
 
@@ -266,9 +311,10 @@ int gnn_cursor_next(struct gnn_cursor *cursor, struct gnn_error *err)
 		if (*at == BYTE_ORDER_MARK[0] && strncmp(at, BYTE_ORDER_MARK, 3) == 0)
 			at += 3;
 		at = skip_padding(cursor, at);
-		if (gnn_is_comment_mark(*at))
+		if (!cursor->dialect.escaped && gnn_is_comment_mark(*at))
 			skip_comment(cursor, at);
-		else if (split(cursor, at, err) < 0)
+		else if (cursor->dialect.escaped ? split_escaped(cursor, err)
+						 : split(cursor, at, err))
 			return -1;
 		else if (has_value(cursor))
 			return 1;

@@ -14,6 +14,7 @@ struct gnn_dialect {
 	char quote;   /* 0 for none */
 	bool wrapped; /* records stand in brackets, as Python prints tuples */
 	bool decimal_comma;
+	bool escaped; /* tabs part the cells, and only a backslash is special within them */
 };
 
 static inline bool gnn_dialect_has_blanks(const struct gnn_dialect *dialect)
@@ -60,7 +61,8 @@ void gnn_cursor_free(struct gnn_cursor *cursor);
 /* Returns 1 for a record and 0 at the end, passing over comments and rows without a value. */
 int gnn_cursor_next(struct gnn_cursor *cursor, struct gnn_error *err);
 
-/* Writes the cell with its doubled quotes undone, and returns the length. */
+/* Writes the cell with its doubled quotes undone, or without a quote its escapes; gives the length.
+ */
 uint32_t gnn_cell_unescape(struct gnn_cell cell, char quote, char *out);
 
 static inline bool gnn_is_comment_mark(char byte)

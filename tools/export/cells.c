@@ -57,12 +57,18 @@ int put_row(struct table *table, struct gnn_window *window, uint64_t row, struct
 	return 0;
 }
 
+void put_numbered(struct table *table, const char *stem, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		table_number(table, "%s%" PRIu32, stem, i);
+}
+
 void put_names(struct table *table, const char *stem, uint32_t count)
 {
 	if (count == 1)
 		table_string(table, stem);
-	for (uint32_t i = 0; count > 1 && i < count; i++)
-		table_number(table, "%s%" PRIu32, stem, i);
+	else
+		put_numbered(table, stem, count);
 }
 
 int check_written(FILE *file, struct gnn_error *err)

@@ -15,7 +15,8 @@ void put_floats(struct table *table, const float *values, uint32_t count);
 /* A cell for each value in a row of floats or doubles; nothing if the dataset lacks the array. */
 int put_row(struct table *table, struct gnn_window *window, uint64_t row, struct gnn_error *err);
 
-/* `stem` for one column; for several, the stem numbered from 0. */
+/* The stem numbered from 0; put_names gives a single column the bare stem. */
+void put_numbered(struct table *table, const char *stem, uint32_t count);
 void put_names(struct table *table, const char *stem, uint32_t count);
 
 int check_written(FILE *file, struct gnn_error *err);

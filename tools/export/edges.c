@@ -43,7 +43,6 @@ static int put_edge_rows(void *context, const struct gnn_run *run, struct gnn_er
 
 int export_edge_table(struct table *table, struct gnn_dataset *dataset, struct gnn_error *err)
 {
-	static const char *const stems[EXTRA_COUNT] = { "weight", "time", "attr" };
 	struct edges edges = {
 		.table = table,
 		.extras = { { dataset, GNN_EDGE_WEIGHTS },
@@ -55,8 +54,9 @@ int export_edge_table(struct table *table, struct gnn_dataset *dataset, struct g
 
 	table_string(table, "source");
 	table_string(table, "target");
-	for (unsigned extra = 0; extra < EXTRA_COUNT; extra++)
-		put_names(table, stems[extra], arrays[edges.extras[extra].array].width);
+	put_names(table, "weight", arrays[GNN_EDGE_WEIGHTS].width);
+	put_names(table, "time", arrays[GNN_EDGE_TIMES].width);
+	put_numbered(table, "edge_attr", arrays[GNN_EDGE_ATTRIBUTES].width);
 	table_end_row(table);
 	edges.sources = gnn_id_reader_open(dataset, GNN_IDS_ANY_ORDER, err);
 	edges.targets = edges.sources ? gnn_id_reader_open(dataset, GNN_IDS_ASCENDING, err) : NULL;
@@ -138,10 +138,16 @@ int export_matrix_market(FILE *file, struct gnn_dataset *dataset, struct gnn_err
 
 	fprintf(file, "%%%%MatrixMarket matrix coordinate %s general\n",
 		matrix.weighted ? "real" : "pattern");
-	if ((gnn_contents_has(contents, GNN_ID_NUMBERS) ||
-	     gnn_contents_has(contents, GNN_ID_OFFSETS)) &&
-	    put_id_comments(file, dataset, err) < 0)
+	if (!gnn_contents_has(contents, GNN_ID_NUMBERS) &&
+	    !gnn_contents_has(contents, GNN_ID_OFFSETS))
+		fputs("%ids from 0\n", file);
+	else if (put_id_comments(file, dataset, err) < 0)
 		return -1;
+	if (gnn_contents_has(contents, GNN_EDGE_TIMES) ||
+	    gnn_contents_has(contents, GNN_EDGE_ATTRIBUTES))
+		gnn_warn(gnn_dataset_env(dataset),
+			 "Matrix Market has no place for the edges' times "
+			 "or attributes; npz and TSV keep them");
 	fprintf(file, "%" PRIu32 " %" PRIu32 " %" PRIu64 "\n", contents->node_count,
 		contents->node_count, contents->edge_count);
 	status = gnn_dataset_scan_csr(dataset, GNN_EDGE_OFFSETS, put_entries, &matrix, err);

@@ -27,8 +27,8 @@ static void put_header(const struct nodes *nodes, bool split)
 
 	table_string(nodes->table, "id");
 	put_names(nodes->table, "x", nodes->contents->schema.feature_width);
-	put_names(nodes->table, "pos", arrays[GNN_POSITIONS].width);
-	put_names(nodes->table, "time", arrays[GNN_NODE_TIMES].width);
+	put_numbered(nodes->table, "node_pos", arrays[GNN_POSITIONS].width);
+	put_names(nodes->table, "node_time", arrays[GNN_NODE_TIMES].width);
 	put_names(nodes->table, "label",
 		  numbers ? arrays[GNN_LABELS].width : arrays[GNN_LABELS].width > 0);
 	put_names(nodes->table, "split", split);
@@ -156,7 +156,8 @@ static bool is_among(char byte, const char *bytes)
 /* Whether it gets an escape, or passes for a comment, a quoted field or padding. */
 static bool is_fragile(struct gnn_id_text name)
 {
-	if (name.bytes > 0 && (is_among(name.text[0], "#%\" ") || name.text[name.bytes - 1] == ' '))
+	if (name.bytes > 0 &&
+	    (is_among(name.text[0], "#%\"'[{( ") || name.text[name.bytes - 1] == ' '))
 		return true;
 	for (size_t i = 0; i < name.bytes; i++)
 		if (is_among(name.text[i], "\t\n\r") ||
@@ -170,10 +171,24 @@ static bool warned_of(const struct gnn_dataset *dataset, struct gnn_id_text name
 	if (!is_fragile(name))
 		return false;
 	gnn_warn(gnn_dataset_env(dataset),
-		 "names such as '%s' may not read back from TSV as they are; an npz keeps them "
-		 "exactly",
+		 "to read names such as '%s' back from TSV, gnn-import needs --escaped",
 		 gnn_cell_shown(gnn_cell_between(name.text, name.text + name.bytes)).text);
 	return true;
+}
+
+static void warn_of_separators(const struct gnn_dataset *dataset)
+{
+	const struct gnn_schema *schema = &gnn_dataset_contents(dataset)->schema;
+	bool lists = schema->label_type == GNN_LABELS_MULTI && schema->label_names;
+
+	for (uint32_t c = 0; lists && c < schema->label_width; c++) {
+		if (!strpbrk(schema->label_names[c], ",;|"))
+			continue;
+		gnn_warn(gnn_dataset_env(dataset),
+			 "in a list, the class '%s' will read as several; an npz keeps it whole",
+			 gnn_cell_shown(gnn_cell_of(schema->label_names[c])).text);
+		return;
+	}
 }
 
 int export_check_names(struct gnn_dataset *dataset, struct gnn_error *err)
@@ -185,6 +200,7 @@ int export_check_names(struct gnn_dataset *dataset, struct gnn_error *err)
 	struct gnn_id_text id;
 	int status = 0;
 
+	warn_of_separators(dataset);
 	for (uint32_t c = 0; classes && c < contents->schema.label_width; c++)
 		if (warned_of(dataset, (struct gnn_id_text){ classes[c], strlen(classes[c]) }))
 			return 0;

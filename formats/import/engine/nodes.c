@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "formats/import/engine/rows.h"
+#include "formats/text/cell.h"
 #include "lib/bulk/ids/numbering.h"
 #include "lib/memory.h"
 
@@ -184,6 +185,47 @@ static int check_spellings(struct gnn_census *census, bool *by_value, struct gnn
 	return 0;
 }
 
+/* Stops at the first id that is no whole number. */
+static int question_id(void *context, uint64_t index, const struct gnn_key *key,
+		       struct gnn_error *err)
+{
+	const struct gnn_mention *mention = context;
+	const struct gnn_env *env = mention->spellings.env;
+	char buffer[GNN_SPELLING_BYTES];
+	struct gnn_bytes text;
+	struct gnn_cell id;
+	int64_t value;
+
+	if (gnn_key_is_whole(key, &value))
+		return 0;
+	text = gnn_key_spell(key, buffer);
+	id = (struct gnn_cell){ (const char *)text.data, (uint32_t)text.size };
+	if (index > 0 && gnn_cell_is_missing(id))
+		gnn_warn(env,
+			 "%s: took '%s' for a node, so all ids compare as text; if it means a "
+			 "missing id, remove the line",
+			 gnn_table_place(mention->table, index).text, gnn_cell_shown(id).text);
+	else if (index > 0)
+		gnn_note(env, "%s: '%s' is the first id that is no whole number",
+			 gnn_table_place(mention->table, index).text, gnn_cell_shown(id).text);
+	return gnn_fail(err, "found");
+}
+
+/* One stray word among numbers parts 7 from 7.0 everywhere, so the user is shown it. */
+static void question_words(struct gnn_census *census)
+{
+	struct gnn_error ignored;
+
+	for (size_t i = 0; i < census->mention_count; i++) {
+		struct gnn_mention *mention = &census->mentions[i];
+
+		if (mention->whole)
+			continue;
+		gnn_keys_each(&mention->column->keys, question_id, mention, &ignored);
+		return;
+	}
+}
+
 static int number_columns(struct gnn_census *census, struct gnn_id_column *columns,
 			  struct gnn_error *err)
 {
@@ -227,6 +269,8 @@ static int number_names(struct gnn_census *census, struct gnn_error *err)
 	census->listing = census->roster;
 	census->partial = census->roster && claim_of(census->roster) == 1;
 	census->listed_count = census->roster ? census->roster->rows : 0;
+	if (census->engine->options->ids != GNN_IDS_NAME)
+		question_words(census);
 	columns = gnn_alloc(census->mention_count, sizeof(*columns), err);
 	status = columns ? number_columns(census, columns, err) : -1;
 	gnn_free(columns);

@@ -87,6 +87,24 @@ static int fill_window(struct gnn_engine *engine, struct window *window, struct 
 	return gnn_spill_append(&engine->roles, window->roles, window->count, err);
 }
 
+/* The splits of --nodes come first, and those of the graph's own files after them. */
+static unsigned number_splits(struct gnn_sink *sink)
+{
+	unsigned first = 0, count = 0;
+
+	GNN_EACH_TABLE(table, sink)
+		if (table->info.kind == GNN_TABLE_SPLIT && table->input == GNN_INPUT_NODES)
+			first = GNN_MAX(first, table->info.split + 1);
+	GNN_EACH_TABLE(table, sink) {
+		if (table->info.kind != GNN_TABLE_SPLIT)
+			continue;
+		if (table->input != GNN_INPUT_NODES)
+			table->info.split += first;
+		count = GNN_MAX(count, table->info.split + 1);
+	}
+	return count;
+}
+
 int gnn_engine_make_splits(struct gnn_engine *engine, struct gnn_error *err)
 {
 	uint32_t nodes = engine->contents.node_count;
@@ -94,9 +112,7 @@ int gnn_engine_make_splits(struct gnn_engine *engine, struct gnn_error *err)
 	struct window window = { 0 };
 	int status = 0;
 
-	GNN_EACH_TABLE(table, engine->sink)
-		if (table->info.kind == GNN_TABLE_SPLIT)
-			engine->split_count = GNN_MAX(engine->split_count, table->info.split + 1);
+	engine->split_count = number_splits(engine->sink);
 	if (!engine->split_count)
 		return 0;
 	window.roles = gnn_alloc(step, 1, err);

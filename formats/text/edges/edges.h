@@ -18,7 +18,8 @@ struct gnn_edge_plan {
 	const struct gnn_text_file *file;
 	uint32_t columns[GNN_EDGE_PART_COUNT]; /* GNN_NO_COLUMN for a part that is absent */
 	bool symmetric;
-	uint32_t attributes; /* a column of networkx's dictionaries, or GNN_NO_COLUMN */
+	uint32_t attributes;             /* a column of networkx's dictionaries, or GNN_NO_COLUMN */
+	struct gnn_column_list features; /* edge_attr0 and so on; the caller frees it */
 };
 
 int gnn_text_read_edges(const struct gnn_reading *reading, struct gnn_source *source,

@@ -270,6 +270,8 @@ int gnn_edges_read_plain(const struct gnn_edge_plan *plan, struct gnn_cursor *cu
 {
 	size_t count = RUN_LINES;
 
+	if (plan->features.count || plan->file->dialect.escaped)
+		return 0;
 	while (count == RUN_LINES && suits(plan, batch))
 		if (read_run(plan, cursor, batch, &count, err) < 0)
 			return -1;

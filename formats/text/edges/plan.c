@@ -16,6 +16,9 @@ static bool is_taken(const struct gnn_edge_plan *plan, uint32_t column)
 	for (int part = 0; part < GNN_EDGE_PART_COUNT; part++)
 		if (plan->columns[part] == column)
 			return true;
+	for (uint32_t i = 0; i < plan->features.count; i++)
+		if (plan->features.columns[i] == column)
+			return true;
 	return column == plan->attributes;
 }
 
@@ -112,7 +115,8 @@ static bool has_only_wholes(const struct gnn_text_file *file, uint32_t column)
 	       census.most >= (double)INT64_MAX;
 }
 
-static int check_guessed_ends(const struct gnn_edge_plan *plan, struct gnn_error *err)
+static int check_guessed_ends(const struct gnn_edge_plan *plan, enum gnn_id_rule ids,
+			      struct gnn_error *err)
 {
 	const struct gnn_text_file *file = plan->file;
 	uint32_t source = plan->columns[SOURCE], target = plan->columns[TARGET];
@@ -126,10 +130,11 @@ static int check_guessed_ends(const struct gnn_edge_plan *plan, struct gnn_error
 			"(see --nodes); if it lists edges, give --source-column and "
 			"--target-column",
 			file->name, file->width);
-	if (!has_only_wholes(file, source) || !has_only_wholes(file, target))
+	if (ids == GNN_IDS_AUTO &&
+	    (!has_only_wholes(file, source) || !has_only_wholes(file, target)))
 		return gnn_fail(err,
 				"%s has fractions where the ids of an edge list stand; give "
-				"--source-column and --target-column",
+				"--source-column and --target-column, or --ids name",
 				file->name);
 	if (third != GNN_NO_COLUMN && gnn_column_census(file, third).numbers == 0 &&
 	    gnn_column_overlap(file, third, source) && !gnn_column_overlap(file, target, source))
@@ -142,7 +147,7 @@ static int check_guessed_ends(const struct gnn_edge_plan *plan, struct gnn_error
 	return 0;
 }
 
-static int choose_ends(struct gnn_edge_plan *plan, struct gnn_error *err)
+static int choose_ends(struct gnn_edge_plan *plan, enum gnn_id_rule ids, struct gnn_error *err)
 {
 	uint32_t source, target;
 	bool guessed;
@@ -161,7 +166,7 @@ static int choose_ends(struct gnn_edge_plan *plan, struct gnn_error *err)
 			"%s: found no two columns of ids among %s; give --source-column and "
 			"--target-column, or --delimiter",
 			plan->file->name, gnn_columns_all_shown(plan->file).text);
-	return guessed ? check_guessed_ends(plan, err) : 0;
+	return guessed ? check_guessed_ends(plan, ids, err) : 0;
 }
 
 static bool holds_times(const struct gnn_text_file *file, uint32_t column)
@@ -281,6 +286,9 @@ static int describe(const struct gnn_edge_plan *plan, struct gnn_error *err)
 		if (plan->columns[part] != GNN_NO_COLUMN)
 			gnn_account_add(&account, "%s %s", uses[part],
 					gnn_column_shown(file, plan->columns[part]).text);
+	if (plan->features.count)
+		gnn_account_add(&account, ", attributes in %s",
+				gnn_columns_shown(file, &plan->features).text);
 	if (plan->symmetric)
 		gnn_account_add(&account, ", undirected as its first line says");
 	for (uint32_t column = 0; status == 0 && column < file->width; column++)
@@ -301,11 +309,12 @@ int gnn_edge_plan_make(struct gnn_edge_plan *plan, const struct gnn_text_file *f
 		.columns = { GNN_NO_COLUMN, GNN_NO_COLUMN, GNN_NO_COLUMN, GNN_NO_COLUMN },
 		.attributes = GNN_NO_COLUMN,
 	};
-	if (read_konect_line(plan, err) < 0 || take_options(plan, options, err) < 0)
+	if (read_konect_line(plan, err) < 0 || take_options(plan, options, err) < 0 ||
+	    gnn_columns_numbered(file, "edge_attr", &plan->features, err) < 0)
 		return -1;
 	if (file->names && file->width > 2)
 		find_named_values(plan, options);
-	if (choose_ends(plan, err) < 0)
+	if (choose_ends(plan, options->ids, err) < 0)
 		return -1;
 	find_attributes(plan, options);
 	if (!file->names)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "formats/text/edges/edges.h"
+#include "lib/memory.h"
 
 #define FEWEST_COUNTED_EDGES 10
 
@@ -54,6 +55,9 @@ static int add_edge(const struct gnn_edge_plan *plan, const struct gnn_cursor *c
 	    (gnn_text_time(plan->file, cursor->cells[time], time, &seconds, err) < 0 ||
 	     gnn_batch_add_f64(&fields[GNN_FIELD_TIMES], seconds, err) < 0))
 		return -1;
+	if (gnn_text_numbers(plan->file, &plan->features, cursor->cells,
+			     &fields[GNN_FIELD_ATTRIBUTES], err) < 0)
+		return -1;
 	return gnn_batch_add_records(batch, cursor->line, 1, err);
 }
 
@@ -91,17 +95,18 @@ static void question_first_line(const struct gnn_text_file *file)
 }
 
 static int pour_edges(const struct gnn_reading *reading, struct gnn_text_file *file,
-		      struct gnn_error *err)
+		      struct gnn_edge_plan *plan, struct gnn_error *err)
 {
 	struct gnn_table_info info = { .kind = GNN_TABLE_EDGES, .name = file->name };
 	struct gnn_sink_table *table;
-	struct gnn_edge_plan plan;
 
-	if (gnn_edge_plan_make(&plan, file, reading->options, err) < 0)
+	if (gnn_edge_plan_make(plan, file, reading->options, err) < 0)
 		return -1;
-	info.symmetric = plan.symmetric;
+	info.symmetric = plan->symmetric;
 	table = gnn_sink_add_table(reading->sink, &info, err);
-	if (!table || gnn_text_pour(file, parse, &plan, table, err) < 0)
+	if (table && plan->features.count)
+		gnn_sink_set_width(table, GNN_FIELD_ATTRIBUTES, plan->features.count, false);
+	if (!table || gnn_text_pour(file, parse, plan, table, err) < 0)
 		return -1;
 	question_first_line(file);
 	return 0;
@@ -114,15 +119,18 @@ int gnn_text_read_edges(const struct gnn_reading *reading, struct gnn_source *so
 	struct gnn_text_hints hints = {
 		.purpose = GNN_TEXT_EDGES,
 		.delimiter = options->delimiter,
-		.header = options->header,
+		.header = options->escaped ? GNN_HEADER_YES : options->header,
+		.escaped = options->escaped,
 		.names = { options->source_column, options->target_column, options->weight_column,
 			   options->time_column },
 	};
+	struct gnn_edge_plan plan = { 0 };
 	struct gnn_text_file file;
 	int status = gnn_text_open(&file, source, &hints, reading->env, err);
 
 	if (status == 0)
-		status = pour_edges(reading, &file, err);
+		status = pour_edges(reading, &file, &plan, err);
+	gnn_free(plan.features.columns);
 	gnn_text_close(&file);
 	return status;
 }

@@ -54,6 +54,32 @@ static int take_options(struct gnn_table_plan *plan, struct gnn_error *err)
 	return 0;
 }
 
+static int take_numbered(struct gnn_table_plan *plan, const char *stem,
+			 struct gnn_column_list *list, struct gnn_error *err)
+{
+	if (gnn_columns_numbered(plan->file, stem, list, err) < 0)
+		return -1;
+	for (uint32_t i = 0; i < list->count; i++)
+		take(plan, list->columns[i]);
+	return 0;
+}
+
+/* The names that gnn-export gives to positions and times. */
+static int take_exported(struct gnn_table_plan *plan, struct gnn_error *err)
+{
+	const struct gnn_import_options *options = plan->options;
+	uint32_t time = gnn_column_named(plan->file, "nodetime");
+
+	if (plan->input != GNN_INPUT_NODES)
+		return 0;
+	if (!options->node_time_column && time != GNN_NO_COLUMN && !plan->taken[time]) {
+		plan->time = time;
+		take(plan, time);
+	}
+	return options->position_columns ? 0
+					 : take_numbered(plan, "node_pos", &plan->positions, err);
+}
+
 static bool could_be_ids(const struct gnn_text_file *file, uint32_t column)
 {
 	struct gnn_census census = gnn_column_census(file, column);
@@ -214,6 +240,10 @@ static int guess_labels(struct gnn_table_plan *plan, struct gnn_error *err)
 
 	if (type == GNN_LABELS_NONE && plan->options->like)
 		type = plan->options->like->label_type;
+	if (column == GNN_NO_COLUMN && take_numbered(plan, "label", &plan->labels, err) < 0)
+		return -1;
+	if (plan->labels.count)
+		return 0;
 	if (plan->input == GNN_INPUT_NODES)
 		return !file->names && has_only_features(plan)
 			       ? 0
@@ -270,11 +300,12 @@ int gnn_table_plan_make(struct gnn_table_plan *plan, struct gnn_error *err)
 	bool typed_labels =
 		options->label_column && provides(plan, GNN_INPUT_LABELS, options->labels);
 
-	plan->id = plan->time = GNN_NO_COLUMN;
+	plan->id = plan->time = plan->parts = GNN_NO_COLUMN;
 	plan->features.file = plan->file;
 	plan->features.missing = options->missing;
 	plan->taken = gnn_alloc(plan->file->width, sizeof(*plan->taken), err);
-	if (!plan->taken || take_options(plan, err) < 0 || choose_id(plan, err) < 0)
+	if (!plan->taken || take_options(plan, err) < 0 || choose_id(plan, err) < 0 ||
+	    take_exported(plan, err) < 0)
 		return -1;
 	/* Beside --labels a table's own are still found, lest they become a feature. */
 	if (labels && !typed_labels && guess_labels(plan, err) < 0)
@@ -282,6 +313,8 @@ int gnn_table_plan_make(struct gnn_table_plan *plan, struct gnn_error *err)
 	if (plan->input == GNN_INPUT_POSITIONS && !options->position_columns &&
 	    guess_positions(plan, err) < 0)
 		return -1;
+	plan->parts = gnn_table_find_parts(plan);
+	take(plan, plan->parts);
 	if (!provides(plan, GNN_INPUT_FEATURES, options->features))
 		return 0;
 	return gnn_table_choose_features(plan, err);

@@ -1,32 +1,10 @@
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "formats/text/table/table.h"
 #include "lib/memory.h"
 
 #define MOST_OFFERED_COLUMNS 32
-
-static int add_numbers(const struct gnn_text_file *file, const struct gnn_column_list *list,
-		       const struct gnn_cell *cells, struct gnn_batch_field *field,
-		       struct gnn_error *err)
-{
-	for (uint32_t i = 0; i < list->count; i++) {
-		uint32_t column = list->columns[i];
-		float value;
-
-		if (gnn_text_number(file, cells[column], column, &value, err) < 0)
-			return -1;
-		if (isinf(value))
-			return gnn_fail(err,
-					"%s has '%s'; write a finite number, or leave it empty",
-					gnn_column_shown(file, column).text,
-					gnn_cell_shown(cells[column]).text);
-		if (gnn_batch_add_f32(field, value, err) < 0)
-			return -1;
-	}
-	return 0;
-}
 
 static int add_label(const struct gnn_table_plan *plan, struct gnn_cell cell,
 		     struct gnn_batch_field *field, struct gnn_error *err)
@@ -55,7 +33,7 @@ static int refuse_totals(const struct gnn_table_plan *plan, struct gnn_cell id,
 	if (gnn_lower(id.text[0]) != 't' || gnn_cell_rank(id, "total totals total:") < 0 ||
 	    file->sample_count == 0 ||
 	    !gnn_cell_is_number(gnn_text_sample(file, 0, plan->id), false) ||
-	    plan->options->ids == GNN_IDS_NAME)
+	    plan->options->ids == GNN_IDS_NAME || file->dialect.escaped)
 		return 0;
 	return gnn_fail(err, "this looks like a row of totals; remove it, or give --ids name");
 }
@@ -77,9 +55,9 @@ static int add_row(struct gnn_table_plan *plan, const struct gnn_cursor *cursor,
 	if (plan->labels.count == 1
 		    ? add_label(plan, cells[plan->labels.columns[0]], &fields[GNN_FIELD_LABELS],
 				err)
-		    : add_numbers(file, &plan->labels, cells, &fields[GNN_FIELD_LABELS], err))
+		    : gnn_text_numbers(file, &plan->labels, cells, &fields[GNN_FIELD_LABELS], err))
 		return -1;
-	if (add_numbers(file, &plan->positions, cells, &fields[GNN_FIELD_POSITIONS], err) < 0)
+	if (gnn_text_numbers(file, &plan->positions, cells, &fields[GNN_FIELD_POSITIONS], err) < 0)
 		return -1;
 	if (plan->time != GNN_NO_COLUMN &&
 	    (gnn_text_time(file, cells[plan->time], plan->time, &seconds, err) < 0 ||
@@ -142,6 +120,9 @@ static int describe(const struct gnn_table_plan *plan, struct gnn_error *err)
 	account_for(&account, "positions in", file, &plan->positions);
 	if (plan->time != GNN_NO_COLUMN)
 		gnn_account_add(&account, "; times in %s", gnn_column_shown(file, plan->time).text);
+	if (plan->parts != GNN_NO_COLUMN)
+		gnn_account_add(&account, "; a split in %s",
+				gnn_column_shown(file, plan->parts).text);
 	account_for(&account, "left out", file, &unused);
 	account_for_lists(&account, &plan->features);
 	gnn_note(file->env, "%s: %s; %s", file->name, gnn_text_form(file).text, account.text);
@@ -185,6 +166,23 @@ static int adopt_names(struct gnn_schema *schema, const struct gnn_schema *like,
 	return 0;
 }
 
+/* gnn-export writes a node's several classes as [a|b]. */
+static bool has_class_lists(const struct gnn_table_plan *plan)
+{
+	const struct gnn_text_file *file = plan->file;
+	bool several = false;
+
+	for (uint32_t row = 0; plan->labels.count == 1 && row < file->sample_count; row++) {
+		struct gnn_cell cell = gnn_text_sample(file, row, plan->labels.columns[0]);
+
+		if (cell.bytes && (cell.text[0] != '[' || cell.text[cell.bytes - 1] != ']'))
+			return false;
+		several |= gnn_cell_has(cell, '|') || cell.bytes == 2 ||
+			   (cell.bytes && file->dialect.escaped);
+	}
+	return several;
+}
+
 static int declare(const struct gnn_table_plan *plan, struct gnn_sink_table *table,
 		   struct gnn_error *err)
 {
@@ -193,6 +191,8 @@ static int declare(const struct gnn_table_plan *plan, struct gnn_sink_table *tab
 
 	if (plan->labels.count)
 		gnn_sink_set_width(table, GNN_FIELD_LABELS, plan->labels.count, false);
+	if (has_class_lists(plan))
+		schema->label_type = GNN_LABELS_MULTI;
 	if (plan->positions.count)
 		gnn_sink_set_width(table, GNN_FIELD_POSITIONS, plan->positions.count, false);
 	if (features->width) {
@@ -304,9 +304,9 @@ static int pour_rows(const struct gnn_reading *reading, struct gnn_table_plan *p
 		return -1;
 	table = gnn_sink_add_table(reading->sink, &info, err);
 	if (!table || declare(plan, table, err) < 0 || offer_other_ids(plan, table, err) < 0 ||
-	    gnn_text_pour(file, parse, plan, table, err) < 0)
+	    gnn_text_pour(file, parse, plan, table, err) < 0 || review(plan, err) < 0)
 		return -1;
-	return review(plan, err);
+	return plan->parts == GNN_NO_COLUMN ? 0 : gnn_table_read_parts(reading, plan, err);
 }
 
 static int read_open_table(const struct gnn_reading *reading, struct gnn_text_file *file,
@@ -326,19 +326,19 @@ int gnn_text_read_table(const struct gnn_reading *reading, struct gnn_source *so
 			enum gnn_input input, struct gnn_error *err)
 {
 	const struct gnn_import_options *options = reading->options;
-	bool may_survey =
-		input == GNN_INPUT_FEATURES || (input == GNN_INPUT_NODES && !options->features);
+	bool may_reread = input == GNN_INPUT_FEATURES || input == GNN_INPUT_NODES;
 	struct gnn_text_hints hints = {
 		.purpose = GNN_TEXT_TABLE,
 		.delimiter = options->delimiter,
-		.header = options->header,
+		.header = options->escaped ? GNN_HEADER_YES : options->header,
+		.escaped = options->escaped,
 		.names = { options->id_column, options->label_column, options->feature_columns,
 			   options->position_columns, options->node_time_column },
 	};
 	struct gnn_text_file file;
 	int status;
 
-	if (may_survey && gnn_source_keep(source, err) < 0)
+	if (may_reread && gnn_source_keep(source, err) < 0)
 		return -1;
 	status = gnn_text_open(&file, source, &hints, reading->env, err);
 	if (status == 0)

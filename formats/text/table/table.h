@@ -12,6 +12,7 @@ struct gnn_table_plan {
 
 	uint32_t id; /* GNN_NO_COLUMN when row i is node i */
 	uint32_t time;
+	uint32_t parts; /* of a split */
 	struct gnn_column_list labels;
 	struct gnn_column_list positions;
 	struct gnn_features features;
@@ -27,6 +28,11 @@ void gnn_table_plan_free(struct gnn_table_plan *plan);
 
 /* The step of gnn_table_plan_make that comes once all other columns are taken. */
 int gnn_table_choose_features(struct gnn_table_plan *plan, struct gnn_error *err);
+
+/* The column `split`, if it names each node's part; and a second reading of the file, for that. */
+uint32_t gnn_table_find_parts(const struct gnn_table_plan *plan);
+int gnn_table_read_parts(const struct gnn_reading *reading, const struct gnn_table_plan *plan,
+			 struct gnn_error *err);
 
 /* Whether a file of features has a line for each node and feature, rather than for each node. */
 bool gnn_table_has_triplets(const struct gnn_text_file *file,
