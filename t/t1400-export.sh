@@ -200,6 +200,17 @@ check 'the split of a table comes before that of the graph, and a stray part is 
 	gnn-import -o trip --column-type split=skip --nodes parts.csv path.txt
 '
 
+check 'an empty column of parts is no split' '
+	printf "id,label,split\n1,a,\n2,b,\n3,a,\n" >parts.csv &&
+	gnn-import -o trip --nodes parts.csv path.txt | gnn-info --json | grep "\"splits\":{}"
+'
+
+check 'a split that comes without labels is kept, and is no damage' '
+	printf "id,split\n1,train\n2,test\n3,\n" >parts.csv &&
+	gnn-import -o blind --nodes parts.csv path.txt | gnn-info --check | grep "1 train, 0 valid" &&
+	survives_npz blind && gnn-info --check trip | grep "1 train, 0 valid"
+'
+
 check 'a large export is the same at the smallest budget, and through a pipe' '
 	gnn-gen -o big.npz --nodes 40000 --edges 300000 --features 8 --classes 4 &&
 	gnn-import -o big --shard-size 1500K big.npz | gnn-export -o roomy.npz &&

@@ -86,6 +86,9 @@ static int check_labelled(void *context, uint32_t first, uint32_t count, const u
 {
 	struct split_check *check = context;
 
+	/* A graph that came with a split and no labels keeps the split, for predictions. */
+	if (!gnn_contents_has(gnn_dataset_contents(check->labels.dataset), GNN_LABELS))
+		return 0;
 	for (uint32_t i = 0; i < count; i++) {
 		int32_t class;
 

@@ -6,6 +6,7 @@
 
 struct dealing {
 	const struct gnn_table_plan *plan;
+	struct gnn_sink *sink;
 	struct gnn_sink_table *tables[GNN_ROLE_COUNT];
 	struct gnn_batch_field lists[GNN_ROLE_COUNT];
 };
@@ -39,17 +40,19 @@ uint32_t gnn_table_find_parts(const struct gnn_table_plan *plan)
 	return column;
 }
 
-static int hand_over(struct dealing *dealing, struct gnn_error *err)
+/* A table is added with its first id, so an empty column makes no split. */
+static int hand_over(struct dealing *dealing, enum gnn_role role, struct gnn_error *err)
 {
-	for (int role = 0; role < GNN_ROLE_COUNT; role++) {
-		struct gnn_batch_field *list = &dealing->lists[role];
-		struct gnn_block block = { .fields[GNN_FIELD_IDS] = gnn_batch_values(list) };
+	struct gnn_table_info info = { GNN_TABLE_SPLIT, dealing->plan->file->name, .role = role };
+	struct gnn_batch_field *list = &dealing->lists[role];
+	struct gnn_block block = { .fields[GNN_FIELD_IDS] = gnn_batch_values(list) };
 
-		if (list->count && gnn_sink_append(dealing->tables[role], &block, 1, err) < 0)
-			return -1;
-		list->bytes = list->count = 0;
-	}
-	return 0;
+	if (list->count == 0)
+		return 0;
+	list->bytes = list->count = 0;
+	if (!dealing->tables[role])
+		dealing->tables[role] = gnn_sink_add_table(dealing->sink, &info, err);
+	return dealing->tables[role] ? gnn_sink_append(dealing->tables[role], &block, 1, err) : -1;
 }
 
 static int deal(void *context, struct gnn_cursor *cursor, struct gnn_error *err)
@@ -70,21 +73,17 @@ static int deal(void *context, struct gnn_cursor *cursor, struct gnn_error *err)
 		if (part != NO_PART && gnn_batch_add_text(&dealing->lists[part], id, err) < 0)
 			return -1;
 	}
-	return status < 0 ? -1 : hand_over(dealing, err);
+	for (int role = 0; status == 0 && role < GNN_ROLE_COUNT; role++)
+		status = hand_over(dealing, role, err);
+	return status;
 }
 
 int gnn_table_read_parts(const struct gnn_reading *reading, const struct gnn_table_plan *plan,
 			 struct gnn_error *err)
 {
-	struct dealing dealing = { plan };
+	struct dealing dealing = { plan, reading->sink };
 	int status = gnn_text_rewind(plan->file, err);
 
-	for (int role = 0; status == 0 && role < GNN_ROLE_COUNT; role++) {
-		struct gnn_table_info info = { GNN_TABLE_SPLIT, plan->file->name, .role = role };
-
-		dealing.tables[role] = gnn_sink_add_table(reading->sink, &info, err);
-		status = dealing.tables[role] ? 0 : -1;
-	}
 	if (status == 0)
 		status = gnn_text_visit(plan->file, deal, &dealing, err);
 	for (int role = 0; role < GNN_ROLE_COUNT; role++)
