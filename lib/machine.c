@@ -109,21 +109,16 @@ static uint64_t cpus_v2(const char *directory)
 		       read_number(directory, "cpu.max", "", 1, 0));
 }
 
-static uint64_t room_of(uint64_t limit, uint64_t used)
-{
-	return limit > used ? limit - used : 0;
-}
-
 static uint64_t memory_v1(const char *directory)
 {
-	return room_of(read_number(directory, "memory.limit_in_bytes", "", 0, UNLIMITED),
-		       read_number(directory, "memory.stat", "total_rss ", 0, 0));
+	return gnn_less(read_number(directory, "memory.limit_in_bytes", "", 0, UNLIMITED),
+			read_number(directory, "memory.stat", "total_rss ", 0, 0));
 }
 
 static uint64_t memory_v2(const char *directory)
 {
-	return room_of(read_number(directory, "memory.max", "", 0, UNLIMITED),
-		       read_number(directory, "memory.stat", "anon ", 0, 0));
+	return gnn_less(read_number(directory, "memory.max", "", 0, UNLIMITED),
+			read_number(directory, "memory.stat", "anon ", 0, 0));
 }
 
 unsigned gnn_cpu_count(void)

@@ -119,3 +119,12 @@ void gnn_to_floats(enum gnn_type type, const void *values, size_t count, float *
 
 	widen[type](values, count, out);
 }
+
+bool gnn_all_finite(const float *values, size_t count)
+{
+	bool finite = true;
+
+	for (size_t i = 0; i < count; i++)
+		finite &= (bits_of(values[i]) & 0x7f800000) != 0x7f800000;
+	return finite;
+}

@@ -2,6 +2,7 @@
 #ifndef GNN_LIB_TYPES_H
 #define GNN_LIB_TYPES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -39,6 +40,14 @@ float gnn_bf16_to_float(uint16_t bits);
 
 /* Converts `count` values of any type. */
 void gnn_to_floats(enum gnn_type type, const void *values, size_t count, float *out);
+
+bool gnn_all_finite(const float *values, size_t count);
+
+/* What is left of `amount`, which may be nothing. */
+static inline uint64_t gnn_less(uint64_t amount, uint64_t taken)
+{
+	return amount > taken ? amount - taken : 0;
+}
 
 static inline uint64_t gnn_divide_up(uint64_t count, uint64_t step)
 {

@@ -171,7 +171,7 @@ static bool refuses_small_cache(void)
 	struct trial trial = { 3, 2, 2, 2, { { 1, 2 }, { 3, 4 } }, { 2, 2 } };
 	struct gnn_error err;
 
-	return run(&trial, &err) < 0 && err.code == ENOMEM && says(&err, "--memory");
+	return run(&trial, &err) < 0 && err.code == ENOMEM && says(&err, "cannot hold");
 }
 
 int main(void)

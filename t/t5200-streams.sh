@@ -143,4 +143,11 @@ check 'gnn-sample refuses options that make no sense' '
 	fails 2 --epochs gnn-sample --epochs 0 dense && fails 2 --fanout gnn-sample --fanout 3,,3 dense
 '
 
+check 'an error does not wait for a writer that has stalled' '
+	gnn-sample --fanout 2,2 --batch-size 8 --epochs 9 dense >long && mkfifo held || exit
+	gnn-train -q --device cpu --optimizer sgd --lr 1e30 --eval-every 0 <held 2>held.err &
+	exec 3>held && { head -c $(($(bytes long) / 2)) long >&3 || :; } &&
+	await "not finite" held.err && expect_exit 1 wait $!
+'
+
 done_testing

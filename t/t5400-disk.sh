@@ -155,6 +155,32 @@ check 'too little scratch is refused' '
 	refused 1 absent $sampled --memory 38M --scratch absent rows.few
 '
 
+check 'so is, before training, too little scratch for exact validation' '
+	refused 1 "may spill.*--eval-fanout" --fanout 3,3,3 --hidden 256 --memory 100M \
+		--scratch-limit 2M both.few && test ! -s out
+'
+check 'a stream with features that will not fit is refused at once, with a budget that does' '
+	gnn-sample --features --fanout 2,2 --eval-fanout -1,-1 --epochs 1 both.few >wide &&
+	refused 1 "one batch needs" --memory 40M wide && squeezed gnn-train --device cpu --hidden 8 wide
+'
+check 'ranking many labels is planned for' '
+	awk "BEGIN { print \"id,tags\"; for (i = 0; i < 20000; i++) print i \",t\" i % 100 \"|u\" i % 7 }" \
+		>tags.csv && echo "0 1" >edge &&
+	gnn-import -q -o tags --labels tags.csv --label-type multi edge | gnn-split -q >tags.all &&
+	set -- --model mlp --epochs 1 --metric auc tags.all &&
+	refused 1 "ranking the scores" --memory 36M "$@" &&
+	within 64 gnn-train --device cpu --threads 2 --hidden 8 "$@"
+'
+check 'sparse rows of very unequal length are advised the budget that holds them all' '
+	awk "BEGIN { print \"%%MatrixMarket matrix coordinate pattern general\"; print 20000, 5000, 604970
+		for (j = 1; j <= 5000; j++) print 1, j
+		for (i = 2; i <= 20000; i++) for (j = 0; j < 30; j++) print i, (i + 131 * j) % 5000 + 1 }" \
+		>uneven.mtx && gnn-export -q -o rows.tsv rows.few &&
+	gnn-import -q -o uneven --features uneven.mtx rows.tsv >/dev/null &&
+	squeezed gnn-train --device cpu --hidden 8 --epochs 1 --max-batches 1 --random-labels 2 uneven &&
+	test "$budget" -lt 100
+'
+
 tight='--memory 38M --eval-fanout 3,3'
 
 check 'a run from disk leaves a checkpoint' '

@@ -1,5 +1,4 @@
 /* Applies a model to a dataset, and prints labels or scores. */
-#include <math.h>
 #include <string.h>
 
 #include "formats/export/npy_writer.h"
@@ -141,25 +140,17 @@ static int open_scorer(struct prediction *self, struct gnn_error *err)
 	if (!cli_given("nodes"))
 		gnn_note(self->corpus.env,
 			 "scoring all labelled nodes; --nodes test leaves out those trained on");
-	return gnn_scorer_open(&self->scorer, judging, schema, err);
-}
-
-static int check_finite(const float *values, size_t count, struct gnn_error *err)
-{
-	bool finite = true;
-
-	for (size_t i = 0; i < count; i++)
-		finite &= fabsf(values[i]) < INFINITY;
-	return finite ? 0
-		      : gnn_fail(err, "the model's output is not finite; the features or weights "
-				      "of this graph are far larger than those it was trained on");
+	if (gnn_scorer_open(&self->scorer, judging, schema, err) < 0)
+		return -1;
+	return gnn_scorer_reserve(&self->scorer, self->inference.nodes.count, err);
 }
 
 static int write_rows(struct gnn_output *output, const float *rows, size_t count,
 		      struct gnn_error *err)
 {
-	if (check_finite(rows, count, err) < 0)
-		return -1;
+	if (!gnn_all_finite(rows, count))
+		return gnn_fail(err, "the model's output is not finite; the features or weights of "
+				     "this graph are far larger than those it was trained on");
 	return output ? gnn_write(output->fd, rows, count * sizeof(*rows), output->path, err) : 0;
 }
 

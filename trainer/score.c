@@ -88,8 +88,23 @@ int gnn_scorer_open(struct gnn_scorer *scorer, struct gnn_judging judging,
 	return GNN_GROW(scorer->tallies, scorer->width, err);
 }
 
+int gnn_scorer_reserve(struct gnn_scorer *scorer, uint64_t rows, struct gnn_error *err)
+{
+	uint64_t count = scorer->label_type == GNN_LABELS_MULTI ? rows * scorer->width : rows;
+	uint64_t bytes = count * sizeof(*scorer->ranked);
+
+	if (!ranks(scorer->judging.metric))
+		return 0;
+	if (gnn_memory_require(2 * bytes, "ranking the scores", err) < 0 ||
+	    GNN_GROW(scorer->ranked, count, err) < 0 || gnn_memory_charge(bytes, err) < 0)
+		return -1;
+	scorer->sorting_bytes += bytes;
+	return 0;
+}
+
 void gnn_scorer_close(struct gnn_scorer *scorer)
 {
+	gnn_memory_refund(scorer->sorting_bytes);
 	gnn_free(scorer->tallies);
 	gnn_free(scorer->ranked);
 	gnn_free(scorer->predicted);

@@ -59,11 +59,15 @@ struct gnn_scorer {
 	struct gnn_tally *tallies;
 	struct gnn_ranked *ranked; /* for auc and ap */
 	uint64_t ranked_count;
+	uint64_t sorting_bytes; /* charged for the copy that qsort makes */
 	uint32_t *predicted;
 };
 
 int gnn_scorer_open(struct gnn_scorer *scorer, struct gnn_judging judging,
 		    const struct gnn_schema *schema, struct gnn_error *err);
+
+/* Takes now the memory that this many rows will need. */
+int gnn_scorer_reserve(struct gnn_scorer *scorer, uint64_t rows, struct gnn_error *err);
 void gnn_scorer_close(struct gnn_scorer *scorer);
 void gnn_scorer_reset(struct gnn_scorer *scorer);
 

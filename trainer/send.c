@@ -82,34 +82,22 @@ static int schedule(struct sender *sender, struct gnn_error *err)
 	return 0;
 }
 
-/* The roles take turns, so the largest need is the need of all. */
-static uint64_t largest_need(const struct sender *sender,
-			     uint64_t (*need)(const struct gnn_feed_spec *spec))
+static struct gnn_needs needs_of(void *context)
 {
-	uint64_t most = 0;
+	const struct sender *sender = context;
+	struct gnn_needs needs = { 0 };
 
 	for (unsigned role = 0; role < role_count(sender); role++)
-		most = GNN_MAX(most, need(&sender->specs[role]));
-	return most + WRITING_BYTES;
-}
-
-static int require_memory(const struct sender *sender, struct gnn_error *err)
-{
-	return gnn_memory_require(largest_need(sender, gnn_feed_least_memory), "one batch", err);
+		gnn_needs_include(&needs, gnn_feed_needs(&sender->specs[role], WRITING_BYTES));
+	return needs;
 }
 
 static int plan(struct sender *sender, struct gnn_error *err)
 {
 	struct gnn_corpus *corpus = sender->corpus;
+	struct gnn_work work = { NULL, sender, needs_of };
 
-	if (schedule(sender, err) < 0)
-		return -1;
-	if (sender->header.complete &&
-	    gnn_corpus_place_table(corpus, NULL, largest_need(sender, gnn_feed_memory), 0, err) < 0)
-		return -1;
-	if (require_memory(sender, err) < 0 &&
-	    (!gnn_corpus_evict_edges(corpus) || schedule(sender, err) < 0 ||
-	     require_memory(sender, err) < 0))
+	if (schedule(sender, err) < 0 || gnn_corpus_place(corpus, &work, err) < 0)
 		return -1;
 	for (unsigned role = 0; role < role_count(sender); role++)
 		if (gnn_feed_fit(&sender->specs[role], WRITING_BYTES,
@@ -126,6 +114,9 @@ static int send_header(struct sender *sender, struct gnn_error *err)
 	char *schema = manifest ? gnn_schema_encode(&summary->schema, err) : NULL;
 	int status = -1;
 
+	for (unsigned role = 0; role < GNN_ROLE_COUNT; role++)
+		summary->typical[role] = sender->specs[role].typical;
+	summary->mean_entries = sender->corpus->table.mean_entries;
 	if (schema) {
 		gnn_stream_add_header(sender->writer, &sender->header, manifest);
 		if (sender->header.complete)

@@ -59,6 +59,9 @@ struct gnn_frame_reader *gnn_frame_reader_open(enum gnn_frames_kind kind, int fd
 					       const struct gnn_env *env, struct gnn_error *err);
 void gnn_frame_reader_close(struct gnn_frame_reader *reader);
 
+/* From any thread: makes a read that is waiting for the writer fail. It takes NULL. */
+void gnn_frame_reader_cancel(struct gnn_frame_reader *reader);
+
 /* Opens a whole file of one frame, and reads that. The caller keeps the path. */
 struct gnn_frame_reader *gnn_frames_load(enum gnn_frames_kind kind, const char *path,
 					 const struct gnn_env *env, struct gnn_error *err);

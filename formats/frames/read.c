@@ -21,6 +21,7 @@ struct gnn_frame_reader {
 	const struct gnn_env *env;
 	uint64_t frame_number;
 	bool ended;
+	_Atomic bool cancelled;
 	char *body;
 	uint64_t array_count;
 };
@@ -72,11 +73,12 @@ static int64_t read_some(const struct gnn_frame_reader *reader, void *data, size
 	struct pollfd watch = { reader->fd, POLLIN };
 
 	for (;;) {
-		if (poll(&watch, 1, POLL_MILLISECONDS) <= 0) {
-			if (gnn_check_interrupt(reader->env, err) < 0)
-				return -1;
+		if (reader->cancelled)
+			return gnn_fail(err, "cancelled");
+		if (gnn_check_interrupt(reader->env, err) < 0)
+			return -1;
+		if (poll(&watch, 1, POLL_MILLISECONDS) <= 0)
 			continue;
-		}
 
 		ssize_t count = read(reader->fd, data, bytes);
 
@@ -127,6 +129,12 @@ struct gnn_frame_reader *gnn_frame_reader_open(enum gnn_frames_kind kind, int fd
 		return NULL;
 	}
 	return reader;
+}
+
+void gnn_frame_reader_cancel(struct gnn_frame_reader *reader)
+{
+	if (reader)
+		reader->cancelled = true;
 }
 
 void gnn_frame_reader_close(struct gnn_frame_reader *reader)

@@ -148,11 +148,7 @@ static int admit_missing(struct gnn_belady *belady, unsigned batch, struct gnn_c
 		uint32_t number = vacate(belady, batch, &furthest);
 
 		if (number == NONE) {
-			gnn_error_set(
-				err,
-				"the memory budget of %s cannot hold the rows of a batch; give "
-				"a larger --memory, or a smaller --batch-size or --fanout",
-				gnn_size_text(gnn_memory_limit()).text);
+			gnn_error_set(err, "the cache cannot hold the rows of a batch");
 			err->code = ENOMEM;
 			return -1;
 		}

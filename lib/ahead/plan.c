@@ -61,7 +61,7 @@ uint32_t gnn_ahead_last_group(const struct gnn_ahead_spec *spec, const struct gn
 			      uint64_t waiting)
 {
 	uint64_t held = waiting * mean_of(begun_memory, spec) + sample_memory(&spec->largest);
-	uint64_t room = plan->window_memory - GNN_MIN(held, plan->window_memory);
+	uint64_t room = gnn_less(plan->window_memory, held);
 
 	return (uint32_t)clamp(room / mean_of(last_hop_memory, spec), 1, waiting);
 }
@@ -127,7 +127,7 @@ struct gnn_ahead_plan gnn_ahead_plan(const struct gnn_ahead_spec *spec, const st
 	}
 	plan.least_memory = fixed + least_window + least_slots * slot_bytes;
 
-	uint64_t surplus = spec->memory - GNN_MIN(spec->memory, plan.least_memory);
+	uint64_t surplus = gnn_less(spec->memory, plan.least_memory);
 
 	plan.window_memory = least_window + GNN_MIN(surplus, rows ? spec->memory / 5 : GNN_GIB);
 	if (rows) {

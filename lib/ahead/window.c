@@ -4,6 +4,7 @@
  */
 #include "lib/ahead/window.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "lib/ahead/pack.h"
@@ -189,6 +190,21 @@ static uint64_t pack_extents(const struct gnn_ahead *ahead, uint64_t rows)
 	return gnn_divide_up(rows, ahead->plan.extent_bytes / ahead->spec.rows->stored_bytes);
 }
 
+/* With room for a still larger batch. The cache gets most, but not all, of what is added. */
+static int advise_budget(const struct gnn_ahead *ahead, uint64_t rows, struct gnn_error *err)
+{
+	uint64_t slots = gnn_less(2 * rows * ahead->spec.in_flight, ahead->plan.slot_count);
+	uint64_t more = slots * (ahead->spec.rows->ready_bytes + GNN_BELADY_SLOT_BYTES) / 2 * 3;
+
+	gnn_error_set(err,
+		      "a batch of %llu rows needs more than the memory budget of %s; give "
+		      "--memory %s or more, or a smaller --fanout",
+		      (unsigned long long)rows, gnn_size_text(gnn_memory_limit()).text,
+		      gnn_size_text(gnn_memory_limit() + more + GNN_MIB).text);
+	err->code = ENOMEM;
+	return -1;
+}
+
 static int plan_batch(struct window *window, struct gnn_error *err)
 {
 	struct entry *entry = &window->entries[window->planned];
@@ -197,10 +213,11 @@ static int plan_batch(struct window *window, struct gnn_error *err)
 	struct gnn_parked *batch = entry->batch;
 	uint32_t count = gnn_shape_nodes(&batch->shape);
 
-	if (read_rows(window, batch, err) < 0 ||
-	    gnn_belady_plan(window->belady, window->planned, window->rows, count, entry->next_uses,
-			    plan, err) < 0)
+	if (read_rows(window, batch, err) < 0)
 		return -1;
+	if (gnn_belady_plan(window->belady, window->planned, window->rows, count, entry->next_uses,
+			    plan, err) < 0)
+		return advise_budget(window->ahead, count, err);
 	gnn_free(entry->next_uses);
 	entry->next_uses = NULL;
 	*pack = (struct gnn_pack){ plan->cold_rows, plan->cold_count, &batch->pack };

@@ -73,13 +73,12 @@ static int begin(void *schedule, uint64_t first, size_t count, struct gnn_sample
 			    worker, err);
 }
 
-struct gnn_sample_source gnn_schedule_source(struct gnn_schedule *schedule,
-					     const struct gnn_edges *edges, unsigned workers)
+struct gnn_sample_source gnn_schedule_source(struct gnn_schedule *schedule, unsigned workers)
 {
 	const struct gnn_fanout *fanout = fanout_of(schedule);
 	struct gnn_sample_source source = { schedule, gnn_schedule_produce, workers };
 
-	if (fanout->hop_count == 0 || edges->resident.sources)
+	if (fanout->hop_count == 0)
 		return source;
 	source.in_groups = true;
 	source.begin = begin;

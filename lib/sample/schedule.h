@@ -36,8 +36,8 @@ struct gnn_schedule {
 int gnn_schedule_produce(void *schedule, uint64_t first, size_t count, struct gnn_sample *samples,
 			 unsigned worker, struct gnn_error *err);
 
-struct gnn_sample_source gnn_schedule_source(struct gnn_schedule *schedule,
-					     const struct gnn_edges *edges, unsigned workers);
+/* As if the edges were on disk. */
+struct gnn_sample_source gnn_schedule_source(struct gnn_schedule *schedule, unsigned workers);
 
 /* An upper bound on the shape of its samples. */
 struct gnn_sample_shape gnn_schedule_bound(const struct gnn_schedule *schedule,

@@ -42,7 +42,8 @@ static int open_stream(struct gnn_corpus *corpus, struct gnn_error *err)
 	manifest = gnn_frame_find(corpus->stream, "manifest", GNN_U8, &bytes);
 	if (!manifest)
 		return gnn_frame_refuse(corpus->stream, "manifest", err);
-	corpus->dataset = gnn_dataset_open_text(manifest, bytes, corpus->name, corpus->env, err);
+	corpus->dataset =
+		gnn_dataset_open_text(manifest, bytes, corpus->name, &corpus->reading, err);
 	if (!corpus->dataset)
 		return gnn_fail(err,
 				"%s (a stream needs no dataset if gnn-sample is given --features)",
@@ -83,7 +84,7 @@ static int open_manifest(struct gnn_corpus *corpus, const char *start, size_t by
 	memcpy(text, start, bytes);
 	if (read_manifest(corpus, &text, &bytes, err) == 0)
 		corpus->dataset =
-			gnn_dataset_open_text(text, bytes, corpus->name, corpus->env, err);
+			gnn_dataset_open_text(text, bytes, corpus->name, &corpus->reading, err);
 	gnn_free(text);
 	return corpus->dataset ? summarize(corpus, err) : -1;
 }
@@ -107,9 +108,13 @@ int gnn_corpus_open(struct gnn_corpus *corpus, const char *operand, bool may_be_
 	struct stat status;
 
 	corpus->env = env;
+	corpus->reading = *env;
+	corpus->reading.pool = gnn_pool_new(gnn_pool_size(env->pool), err);
+	if (!corpus->reading.pool)
+		return -1;
 	if (!may_be_stream ||
 	    (!standard && (stat(operand, &status) < 0 || S_ISDIR(status.st_mode)))) {
-		corpus->dataset = gnn_dataset_open(operand, env, err);
+		corpus->dataset = gnn_dataset_open(operand, &corpus->reading, err);
 		return corpus->dataset ? summarize(corpus, err) : -1;
 	}
 	corpus->name = standard ? "standard input" : operand;
@@ -133,6 +138,7 @@ void gnn_corpus_close(struct gnn_corpus *corpus)
 	if (corpus->fd > STDIN_FILENO)
 		close(corpus->fd);
 	gnn_summary_clear(&corpus->summary);
+	gnn_pool_free(corpus->reading.pool);
 }
 
 int gnn_corpus_use_split(struct gnn_corpus *corpus, const char *name, struct gnn_error *err)
@@ -192,16 +198,6 @@ static int place_edges(struct gnn_corpus *corpus, const struct gnn_demand *deman
 	return 0;
 }
 
-bool gnn_corpus_evict_edges(struct gnn_corpus *corpus)
-{
-	struct gnn_edge_span *resident = &corpus->graph.edges.resident;
-
-	if (!resident->sources)
-		return false;
-	gnn_edge_span_clear(resident);
-	return true;
-}
-
 /* What is held for every node, and the buffers that read it. */
 static int require_node_memory(const struct gnn_corpus *corpus, const struct gnn_demand *demand,
 			       struct gnn_error *err)
@@ -236,7 +232,7 @@ int gnn_corpus_load(struct gnn_corpus *corpus, const struct gnn_demand *demand,
 	    (demand->edges && place_edges(corpus, demand, err) < 0) ||
 	    gnn_graph_load_facts(graph, demand->facts, err) < 0)
 		return -1;
-	corpus->hopper = gnn_hopper_new(&graph->edges, demand->method, corpus->env->pool, err);
+	corpus->hopper = gnn_hopper_new(&graph->edges, demand->method, corpus->reading.pool, err);
 	return corpus->hopper ? 0 : -1;
 }
 

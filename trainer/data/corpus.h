@@ -20,11 +20,16 @@ struct gnn_summary {
 	struct gnn_transform statistics;
 	float reaches[GNN_PSEUDO_GIVEN + 1];
 	uint32_t *class_counts; /* among the training nodes */
+
+	/* What a complete stream says to plan for; zero if it does not. */
+	struct gnn_sample_shape typical[GNN_ROLE_COUNT];
+	uint32_t mean_entries; /* of sparse features */
 };
 
 /* It starts zeroed, and may be closed after any failure. */
 struct gnn_corpus {
 	const struct gnn_env *env;
+	struct gnn_env reading; /* with a pool of its own, so that scans do not take the kernels' */
 	const char *name;
 	struct gnn_summary summary;
 
@@ -65,9 +70,6 @@ struct gnn_demand {
 int gnn_corpus_load(struct gnn_corpus *corpus, const struct gnn_demand *demand,
 		    struct gnn_error *err);
 
-/* For work that turns out not to fit beside the edges. Returns whether they were in memory. */
-bool gnn_corpus_evict_edges(struct gnn_corpus *corpus);
-
 struct gnn_survey {
 	bool minimum;
 	bool moments;
@@ -77,13 +79,35 @@ struct gnn_survey {
 
 int gnn_corpus_survey(struct gnn_corpus *corpus, struct gnn_survey survey, struct gnn_error *err);
 
-/* Puts corpus->table where it fits beside what the work needs, in memory and on a GPU. */
-int gnn_corpus_place_table(struct gnn_corpus *corpus, struct gnn_backend *backend, uint64_t reserve,
-			   uint64_t device_reserve, struct gnn_error *err);
+/* What some work needs beside the corpus, as that now lies. */
+struct gnn_needs {
+	uint64_t memory;       /* to run well */
+	uint64_t least_memory; /* to run at all */
+	uint64_t device;
+	const char *purpose; /* of least_memory */
+};
+
+struct gnn_needs gnn_feed_needs(const struct gnn_feed_spec *spec, uint64_t reserve);
+
+/* For parts of the work that take turns. */
+void gnn_needs_include(struct gnn_needs *needs, struct gnn_needs part);
+
+struct gnn_work {
+	struct gnn_backend *backend; /* may be NULL */
+	void *context;
+	struct gnn_needs (*needs)(void *context);
+};
+
+/* Puts the edges and corpus->table where the work has room beside them, or names a budget. */
+int gnn_corpus_place(struct gnn_corpus *corpus, const struct gnn_work *work, struct gnn_error *err);
+
+/* Loads all of corpus->table: on a GPU if there is one and the rows are dense, else in memory. */
+int gnn_corpus_load_table(struct gnn_corpus *corpus, struct gnn_backend *backend,
+			  struct gnn_error *err);
 
 /*
  * Starts a spec for batches of one part of the split, through `schedule`, which the caller keeps.
- * The shapes come from sampling the first batch.
+ * The shapes come from sampling the first few.
  */
 int gnn_corpus_schedule(struct gnn_corpus *corpus, const struct gnn_sampling *sampling,
 			enum gnn_role role, struct gnn_schedule *schedule,

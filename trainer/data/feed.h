@@ -30,7 +30,7 @@ struct gnn_feed_spec {
 	struct gnn_sample_shape largest;
 
 	/* Samples, and where to gather for them. */
-	struct gnn_sample_source samples;
+	struct gnn_sample_source samples; /* as if the edges were on disk */
 	const struct gnn_graph *graph;
 	const struct gnn_table *table;     /* for all of a sample's nodes; may be NULL */
 	const struct gnn_table *own_table; /* for seeds that ascend; may be NULL */

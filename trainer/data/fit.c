@@ -13,12 +13,17 @@ static bool uses_gpu(const struct gnn_feed_spec *spec)
 
 static bool caches_rows(const struct gnn_feed_spec *spec)
 {
-	return spec->table && gnn_table_is_on_disk(spec->table);
+	return !spec->read && spec->table && gnn_table_is_on_disk(spec->table);
+}
+
+static bool scans_edges(const struct gnn_feed_spec *spec)
+{
+	return spec->samples.in_groups && !spec->graph->edges.resident.sources;
 }
 
 bool gnn_feed_looks_ahead(const struct gnn_feed_spec *spec)
 {
-	return !spec->read && (spec->samples.in_groups || caches_rows(spec));
+	return !spec->read && (scans_edges(spec) || caches_rows(spec));
 }
 
 /* One batch is being made and one computed, and a GPU may still be on the one before. */
@@ -79,7 +84,7 @@ static uint64_t staging_bytes(const struct gnn_feed_spec *spec)
 
 static uint64_t slot_bytes(const struct gnn_feed_spec *spec)
 {
-	return batch_bytes(spec, !spec->backend) + staging_bytes(spec);
+	return batch_bytes(spec, !spec->backend || spec->read) + staging_bytes(spec);
 }
 
 static uint64_t worker_bytes(const struct gnn_feed_spec *spec)
@@ -87,6 +92,8 @@ static uint64_t worker_bytes(const struct gnn_feed_spec *spec)
 	uint64_t bytes =
 		spec->own_table && gnn_table_is_on_disk(spec->own_table) ? 2 * GNN_VISIT_BYTES : 0;
 
+	if (spec->read)
+		return batch_bytes(spec, true);
 	if (!spec->graph || spec->largest.hop_count == 0)
 		return bytes;
 	return bytes + gnn_renumbering_bytes(spec->graph->edges.node_count,
@@ -97,7 +104,7 @@ static uint64_t memory_with(const struct gnn_feed_spec *spec, unsigned slots)
 {
 	uint64_t bytes = slots * slot_bytes(spec) + worker_bytes(spec);
 
-	if (spec->samples.in_groups) {
+	if (scans_edges(spec)) {
 		const struct gnn_edges *edges = &spec->graph->edges;
 
 		bytes += (gnn_pool_size(spec->env->pool) - 1) * worker_bytes(spec);
@@ -118,8 +125,10 @@ uint64_t gnn_feed_device_memory(const struct gnn_feed_spec *spec)
 
 struct gnn_ahead_spec gnn_feed_ahead(const struct gnn_feed_spec *spec)
 {
+	struct gnn_sample_source in_memory = { spec->samples.context, spec->samples.produce, 1 };
+
 	return (struct gnn_ahead_spec){
-		.samples = spec->samples,
+		.samples = scans_edges(spec) ? spec->samples : in_memory,
 		.first = spec->first,
 		.count = spec->count,
 		.typical = spec->typical,

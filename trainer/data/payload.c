@@ -5,6 +5,7 @@
 #include "lib/memory.h"
 
 #define SUMMARY_FIELDS 5
+#define SIZE_FIELDS 8
 
 static const char *const fact_names[GNN_FACT_COUNT] = {
 	"degrees", "looped_degrees", "looped_weights", "loop_weights", "positions",
@@ -54,14 +55,55 @@ static void list_summary(struct gnn_summary *summary, struct gnn_field *fields)
 	memcpy(fields, all, sizeof(all));
 }
 
+static void list_sizes(struct gnn_summary *summary, struct gnn_field *fields)
+{
+	static const char *const names[GNN_ROLE_COUNT][2] = {
+		{ "train_nodes", "train_edges" },
+		{ "valid_nodes", "valid_edges" },
+		{ "test_nodes", "test_edges" },
+	};
+
+	for (unsigned role = 0; role < GNN_ROLE_COUNT; role++) {
+		struct gnn_sample_shape *shape = &summary->typical[role];
+
+		*fields++ = (struct gnn_field){ names[role][0], GNN_U32, GNN_MAX_HOPS + 1,
+						shape->node_counts };
+		*fields++ = (struct gnn_field){ names[role][1], GNN_U64, GNN_MAX_HOPS,
+						shape->edge_counts };
+	}
+	*fields++ = (struct gnn_field){ "mean_entries", GNN_U32, 1, &summary->mean_entries };
+	*fields = (struct gnn_field){ 0 };
+}
+
+static int read_sizes(const struct gnn_frame_reader *reader, const struct gnn_stream_header *header,
+		      struct gnn_summary *summary, struct gnn_error *err)
+{
+	struct gnn_field fields[SIZE_FIELDS];
+	uint64_t count;
+
+	list_sizes(summary, fields);
+	if (!gnn_frame_find(reader, fields->name, fields->type, &count))
+		return 0;
+	for (unsigned role = 0; role < GNN_ROLE_COUNT; role++) {
+		struct gnn_sample_shape *shape = &summary->typical[role];
+
+		shape->hop_count = header->sampling.fanout.hop_count;
+		memcpy(shape->data_widths, header->data_widths, sizeof(shape->data_widths));
+	}
+	return gnn_frame_copy_fields(reader, fields, err);
+}
+
 void gnn_payload_add_summary(struct gnn_frame_writer *writer, struct gnn_summary *summary,
 			     const char *schema)
 {
 	const struct gnn_transform *statistics = &summary->statistics;
 	struct gnn_field fields[SUMMARY_FIELDS];
+	struct gnn_field sizes[SIZE_FIELDS];
 
 	list_summary(summary, fields);
+	list_sizes(summary, sizes);
 	gnn_frame_add_fields(writer, fields);
+	gnn_frame_add_fields(writer, sizes);
 	gnn_frame_add_text(writer, "schema", schema);
 	gnn_frame_add(writer, "means", GNN_F32, feature_width(summary), statistics->means);
 	gnn_frame_add(writer, "deviations", GNN_F32, feature_width(summary),
@@ -89,6 +131,7 @@ int gnn_payload_read_summary(const struct gnn_frame_reader *reader,
 
 	list_summary(summary, fields);
 	if (gnn_frame_copy_fields(reader, fields, err) < 0 ||
+	    read_sizes(reader, header, summary, err) < 0 ||
 	    gnn_frame_copy(reader, "means", GNN_F32, width, &statistics->means, err) < 0 ||
 	    gnn_frame_copy(reader, "deviations", GNN_F32, width, &statistics->deviations, err) < 0)
 		return -1;

@@ -35,6 +35,7 @@ struct gnn_table {
 	float *dense; /* in memory */
 	struct gnn_csr csr;
 	struct gnn_scratch *scratch;
+	bool supposed_loaded; /* while finding out what would fit */
 
 	struct gnn_backend *gpu;
 	float *device;
@@ -55,7 +56,8 @@ static inline bool gnn_table_is_on_gpu(const struct gnn_table *table)
 
 static inline bool gnn_table_is_on_disk(const struct gnn_table *table)
 {
-	return !table->dense && !table->csr.offsets && !gnn_table_is_on_gpu(table);
+	return !table->supposed_loaded && !table->dense && !table->csr.offsets &&
+	       !gnn_table_is_on_gpu(table);
 }
 
 /* Fills table->dense from the source. */

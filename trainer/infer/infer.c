@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+#include "lib/file.h"
 #include "lib/memory.h"
 #include "trainer/infer/order.h"
 #include "trainer/infer/sweep.h"
@@ -72,7 +73,7 @@ static struct gnn_feed_spec spec_for(struct gnn_engine *engine, struct gnn_corpu
 	if (!sweep->reads_edges)
 		return spec;
 	spec.recipe.facts = gnn_block_facts(engine->network);
-	spec.samples.in_groups = !corpus->graph.edges.resident.sources;
+	spec.samples.in_groups = true;
 	spec.table = sweep->reads_messages ? &in->messages : rows;
 	spec.own_table = sweep->reads_messages ? rows : NULL;
 	return spec;
@@ -82,16 +83,17 @@ static struct gnn_feed_spec spec_for(struct gnn_engine *engine, struct gnn_corpu
 static struct gnn_needs needs_of(struct gnn_engine *engine, const struct gnn_sweep *sweep,
 				 const struct gnn_feed_spec *spec, uint64_t *workspace)
 {
-	uint64_t bytes = gnn_sweep_measure(sweep, &spec->largest, spec->table, spec->own_table);
+	uint64_t bytes = gnn_sweep_measure(sweep, spec);
 	uint64_t widest = GNN_MAX(gnn_sweep_width(sweep), sweep->message_width);
-	struct gnn_needs needs = { 0, gnn_feed_device_memory(spec) + bytes };
+	struct gnn_needs needs = { .device = gnn_feed_device_memory(spec) + bytes,
+				   .purpose = "exact inference" };
 
 	/* The last range's buffers can be outgrown by the next while still held. */
 	*workspace = engine->backend->host_memory
 			     ? bytes + bytes / 2
 			     : widest * spec->largest.node_counts[0] * sizeof(float);
 	*workspace += gnn_engine_overhead(engine, spec->env);
-	needs.memory = *workspace + gnn_feed_least_memory(spec);
+	needs.memory = needs.least_memory = *workspace + gnn_feed_least_memory(spec);
 	return needs;
 }
 
@@ -117,22 +119,13 @@ struct gnn_needs gnn_infer_needs(struct gnn_engine *engine, struct gnn_corpus *c
 
 		spec.typical = spec.largest = shapes[sweep.reads_edges];
 
-		struct gnn_needs needs = needs_of(engine, &sweep, &spec, &workspace);
-
-		most.memory = GNN_MAX(most.memory, needs.memory);
-		most.device = GNN_MAX(most.device, needs.device);
+		gnn_needs_include(&most, needs_of(engine, &sweep, &spec, &workspace));
 		gnn_table_describe(&in.rows, edges->node_count, gnn_sweep_width(&sweep));
 		gnn_table_describe(&in.messages, edges->node_count, sweep.message_width);
-		sweep = (struct gnn_sweep){ sweep.network, sweep.end_unit, 0, true,
-					    sweep.message_width > 0 };
-	} while (sweep.first_unit < engine->network->unit_count);
-	most.memory += 9 * (uint64_t)edges->node_count;
+	} while (gnn_sweep_advance(&sweep));
+	most.least_memory += 9 * (uint64_t)edges->node_count;
+	most.memory = most.least_memory;
 	return most;
-}
-
-static uint64_t less(uint64_t bytes, uint64_t taken)
-{
-	return bytes - GNN_MIN(bytes, taken);
 }
 
 /* Messages are read at random and rows perhaps only in order, so messages choose first. */
@@ -142,14 +135,14 @@ static int create_outputs(struct run *run, const struct gnn_feed_spec *spec, str
 	struct gnn_backend *backend = run->engine->backend;
 	const struct gnn_sweep *sweep = &run->sweep;
 	struct gnn_room room = { backend, spec->env, 0,
-				 less(gnn_memory_available(), needs.memory) };
+				 gnn_less(gnn_memory_available(), needs.memory) };
 	unsigned depth = depth_of(sweep);
 	uint32_t rows = run->order.counts[depth];
 
 	if (depth == 0)
 		return 0;
 	if (!backend->host_memory)
-		room.device_bytes = less(backend->memory->available(backend), 2 * needs.device);
+		room.device_bytes = gnn_less(backend->memory->available(backend), 2 * needs.device);
 	if (spec->table && gnn_table_is_on_disk(spec->table))
 		room.memory_bytes /= 2;
 	if (sweep->message_width) {
@@ -183,7 +176,7 @@ static const float *on_host(struct run *run, struct gnn_matrix matrix, uint32_t 
 /* How many of a range's rows lie within the first `bound` of the order. */
 static uint32_t rows_within(struct gnn_matrix range, uint32_t first, uint32_t bound)
 {
-	return range.data ? (uint32_t)GNN_MIN(range.rows, less(bound, first)) : 0;
+	return range.data ? (uint32_t)GNN_MIN(range.rows, gnn_less(bound, first)) : 0;
 }
 
 static int store(struct run *run, struct gnn_table *table, uint32_t first, struct gnn_matrix range,
@@ -287,12 +280,11 @@ static int run_sweep(struct run *run, struct gnn_needs everywhere, struct gnn_er
 
 	struct gnn_needs needs = needs_of(run->engine, sweep, &spec, &workspace);
 
-	needs.memory = GNN_MAX(needs.memory, everywhere.memory);
-	needs.device = GNN_MAX(needs.device, everywhere.device);
+	gnn_needs_include(&needs, everywhere);
 	if (create_outputs(run, &spec, needs, err) < 0)
 		return -1;
-	scratch = less(gnn_scratch_share(spec.env),
-		       spilled_bytes(&run->out->rows) + spilled_bytes(&run->out->messages));
+	scratch = gnn_less(gnn_scratch_share(spec.env),
+			   spilled_bytes(&run->out->rows) + spilled_bytes(&run->out->messages));
 	return gnn_feed_fit(&spec, workspace, scratch, err) < 0 ? -1
 								: compute_ranges(run, &spec, err);
 }
@@ -308,7 +300,8 @@ static int run_sweeps(struct run *run, struct gnn_error *err)
 	struct gnn_needs needs = gnn_infer_needs(run->engine, run->corpus);
 	struct gnn_sweep *sweep = &run->sweep;
 
-	needs.memory = less(needs.memory, 8 * (uint64_t)run->corpus->graph.edges.node_count);
+	needs.memory = needs.least_memory =
+		gnn_less(needs.memory, 8 * (uint64_t)run->corpus->graph.edges.node_count);
 	do {
 		struct tables *written = run->out;
 
@@ -320,10 +313,77 @@ static int run_sweeps(struct run *run, struct gnn_error *err)
 		close_tables(run->in);
 		run->out = run->in;
 		run->in = written;
-		*sweep = (struct gnn_sweep){ sweep->network, sweep->end_unit, 0, true,
-					     sweep->message_width > 0 };
-	} while (sweep->first_unit < sweep->network->unit_count);
+	} while (gnn_sweep_advance(sweep));
 	return 0;
+}
+
+static uint64_t output_bytes(const struct run *run)
+{
+	const struct gnn_sweep *sweep = &run->sweep;
+	unsigned depth = depth_of(sweep);
+
+	if (depth == 0)
+		return 0;
+
+	uint64_t sources = run->order.counts[depth];
+	uint64_t rows = sweep->message_width ? run->order.counts[depth - 1] : sources;
+	uint64_t width = sweep->end_unit ? gnn_sweep_width(sweep) : 0;
+
+	return (sources * sweep->message_width + rows * width) * sizeof(float);
+}
+
+/* A sweep's tables and those of the one before are held together. */
+static uint64_t peak_bytes(struct run *run)
+{
+	uint64_t before = 0;
+	uint64_t peak = 0;
+
+	do {
+		gnn_sweep_extend(&run->sweep);
+		run->sweep.message_width = choose_messages(run);
+		peak = GNN_MAX(peak, before + output_bytes(run));
+		before = output_bytes(run);
+	} while (gnn_sweep_advance(&run->sweep));
+	return peak;
+}
+
+static uint64_t widest_rows_bytes(const struct gnn_network *network, uint64_t rows)
+{
+	uint64_t width = network->settings.in_width;
+
+	for (unsigned u = 0; u < network->unit_count; u++)
+		width = GNN_MAX(width, network->units[u].layer.out_width);
+	return rows * width * sizeof(float);
+}
+
+/* The nodes that are needed are found only if a rough bound does not settle it. */
+int gnn_infer_check_scratch(struct gnn_engine *engine, struct gnn_corpus *corpus,
+			    struct gnn_row_list nodes, struct gnn_error *err)
+{
+	const struct gnn_edges *edges = &corpus->graph.edges;
+	struct run run = { engine, corpus, .sweep = { engine->network } };
+	struct gnn_sample_shape range = gnn_ranges_bound(edges, true);
+	uint64_t batch = 2 * widest_rows_bytes(engine->network, gnn_shape_nodes(&range)) + GNN_MIB;
+	uint64_t room = gnn_less(gnn_memory_available(), gnn_infer_needs(engine, corpus).memory);
+	uint64_t scratch = gnn_scratch_share(corpus->env);
+	uint64_t peak = 4 * widest_rows_bytes(engine->network, edges->node_count);
+	int status;
+
+	if (gnn_table_is_on_disk(&corpus->table))
+		room /= 2;
+	if (nodes.count == 0 || peak <= room || peak + batch <= scratch)
+		return 0;
+	status = gnn_order_build(&run.order, edges, nodes, engine->network->hop_count, err);
+	peak = status == 0 ? peak_bytes(&run) : 0;
+	gnn_order_clear(&run.order);
+	if (peak <= room || peak + batch <= scratch)
+		return status;
+	return gnn_fail(err,
+			"exact inference may spill %s, and there is %s of scratch space in %s; see "
+			"--scratch and --scratch-limit",
+			gnn_size_text((peak + batch) / 15 * 16).text,
+			gnn_size_text(gnn_scratch_available(corpus->env)).text,
+			corpus->env->scratch_dir);
 }
 
 int gnn_infer(struct gnn_engine *engine, struct gnn_corpus *corpus,

@@ -1,13 +1,15 @@
 #include "trainer/infer/predict.h"
 
-#include "lib/memory.h"
+struct prediction {
+	struct gnn_engine *engine;
+	struct gnn_corpus *corpus;
+};
 
-static int require_memory(struct gnn_engine *engine, struct gnn_corpus *corpus,
-			  struct gnn_error *err)
+static struct gnn_needs needs_of(void *context)
 {
-	uint64_t bytes = gnn_infer_needs(engine, corpus).memory;
+	const struct prediction *prediction = context;
 
-	return gnn_memory_require(bytes + bytes / 32, "exact inference", err);
+	return gnn_infer_needs(prediction->engine, prediction->corpus);
 }
 
 static int load(const struct gnn_model *model, struct gnn_corpus *corpus, struct gnn_engine *engine,
@@ -21,18 +23,14 @@ static int load(const struct gnn_model *model, struct gnn_corpus *corpus, struct
 		.labels = labels,
 		.features = model->features,
 	};
-	struct gnn_needs needs;
+	struct prediction prediction = { engine, corpus };
+	struct gnn_work work = { engine->backend, &prediction, needs_of };
 
 	if (gnn_corpus_load(corpus, &demand, err) < 0)
 		return -1;
 	corpus->table = gnn_features_table(&corpus->features, &model->transform,
 					   gnn_network_takes_sparse(network));
-	needs = gnn_infer_needs(engine, corpus);
-	if (gnn_corpus_place_table(corpus, engine->backend, needs.memory, needs.device, err) < 0)
-		return -1;
-	if (require_memory(engine, corpus, err) == 0)
-		return 0;
-	return gnn_corpus_evict_edges(corpus) ? require_memory(engine, corpus, err) : -1;
+	return gnn_corpus_place(corpus, &work, err);
 }
 
 int gnn_predict(struct gnn_model *model, struct gnn_corpus *corpus, struct gnn_backend *backend,
@@ -44,7 +42,8 @@ int gnn_predict(struct gnn_model *model, struct gnn_corpus *corpus, struct gnn_b
 
 	if (gnn_engine_open(&engine, backend, model->network, NULL, model->schema.label_type,
 			    err) == 0 &&
-	    load(model, corpus, &engine, labels, err) == 0) {
+	    load(model, corpus, &engine, labels, err) == 0 &&
+	    gnn_infer_check_scratch(&engine, corpus, inference->nodes, err) == 0) {
 		double start = gnn_now();
 
 		gnn_engine_set(&engine, GNN_VALUES, model->values);

@@ -10,6 +10,13 @@ void gnn_sweep_extend(struct gnn_sweep *sweep)
 		sweep->end_unit++;
 }
 
+bool gnn_sweep_advance(struct gnn_sweep *sweep)
+{
+	*sweep = (struct gnn_sweep){ sweep->network, sweep->end_unit, .reads_edges = true,
+				     .reads_messages = sweep->message_width > 0 };
+	return sweep->first_unit < sweep->network->unit_count;
+}
+
 uint32_t gnn_sweep_width(const struct gnn_sweep *sweep)
 {
 	const struct gnn_unit *units = sweep->network->units;
@@ -67,17 +74,18 @@ void gnn_sweep_range(const struct gnn_sweep *sweep, struct gnn_workspace *worksp
 	next->ops->project(next, &pass);
 }
 
-uint64_t gnn_sweep_measure(const struct gnn_sweep *sweep, const struct gnn_sample_shape *shape,
-			   const struct gnn_table *table, const struct gnn_table *own_table)
+uint64_t gnn_sweep_measure(const struct gnn_sweep *sweep, const struct gnn_feed_spec *spec)
 {
+	const struct gnn_sample_shape *shape = &spec->largest;
+	const struct gnn_table *table = spec->table;
 	struct gnn_sample_shape seeds = { .node_counts = { shape->node_counts[0] } };
 	struct gnn_view view = table ? gnn_dry_view(shape, table) : (struct gnn_view){ 0 };
 	struct gnn_yield yield = { 0 };
 	struct gnn_dry_run run;
 
-	if (own_table)
-		view.own = gnn_dry_view(&seeds, own_table).input;
-	if (table && table->hot_of)
+	if (spec->own_table)
+		view.own = gnn_dry_view(&seeds, spec->own_table).input;
+	if (table && sweep->first_unit == 0 && !spec->backend->host_memory)
 		view.hot = view.input.dense;
 	gnn_dry_run_start(&run);
 	gnn_sweep_range(sweep, &run.workspace, &view, &yield);

@@ -5,6 +5,7 @@
 #ifndef GNN_TRAINER_INFER_SWEEP_H
 #define GNN_TRAINER_INFER_SWEEP_H
 
+#include "trainer/data/feed.h"
 #include "trainer/engine.h"
 
 struct gnn_sweep {
@@ -25,12 +26,14 @@ struct gnn_yield {
 
 /* Finds the end_unit of the sweep that starts at first_unit. */
 void gnn_sweep_extend(struct gnn_sweep *sweep);
+
+/* Starts the next sweep, if there is one. */
+bool gnn_sweep_advance(struct gnn_sweep *sweep);
 uint32_t gnn_sweep_width(const struct gnn_sweep *sweep);
 void gnn_sweep_range(const struct gnn_sweep *sweep, struct gnn_workspace *workspace,
 		     const struct gnn_view *view, struct gnn_yield *yield);
 
-/* The workspace for a range of this shape. `table` has the rows that its sources contribute. */
-uint64_t gnn_sweep_measure(const struct gnn_sweep *sweep, const struct gnn_sample_shape *shape,
-			   const struct gnn_table *table, const struct gnn_table *own_table);
+/* The workspace for the largest range of this feed. */
+uint64_t gnn_sweep_measure(const struct gnn_sweep *sweep, const struct gnn_feed_spec *spec);
 
 #endif

@@ -119,13 +119,10 @@ static struct gnn_feed *open_feed(struct gnn_trainer *trainer, struct gnn_error 
 static int keep_weights(struct gnn_trainer *trainer, double valid, struct gnn_error *err)
 {
 	struct gnn_position *at = &trainer->at;
-	bool finite = true;
 
 	if (gnn_engine_get(&trainer->engine, GNN_VALUES, trainer->best_values, err) < 0)
 		return -1;
-	for (size_t i = 0; i < trainer->model.network->value_count; i++)
-		finite &= fabsf(trainer->best_values[i]) < INFINITY;
-	if (!finite)
+	if (!gnn_all_finite(trainer->best_values, trainer->model.network->value_count))
 		return fail_diverged(trainer, "the weights are", err);
 	at->best = (struct gnn_run_result){ valid, NAN, at->step / epoch_batches(trainer) };
 	at->stale = 0;
@@ -190,7 +187,7 @@ static int train_epoch(struct gnn_trainer *trainer, struct gnn_feed **feed, stru
 		status = *feed ? train_batches(trainer, *feed, end, err) : -1;
 	}
 	at->seconds += gnn_now() - start;
-	if (status < 0 || at->epoch + 1 == next_pause(trainer)) {
+	if (status == 0 && at->epoch + 1 == next_pause(trainer)) {
 		gnn_feed_close(*feed);
 		*feed = NULL;
 	}
@@ -210,6 +207,5 @@ int gnn_run_epochs(struct gnn_trainer *trainer, struct gnn_error *err)
 		if (status == 0)
 			status = close_epoch(trainer, err);
 	}
-	gnn_feed_close(feed);
-	return status;
+	return gnn_trainer_close_feed(trainer, feed, status);
 }

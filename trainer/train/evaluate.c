@@ -1,19 +1,14 @@
 /* Scores the validation or test nodes: on the whole graph, on samples, or layer by layer. */
 #include "trainer/train/trainer.h"
 
-#include <math.h>
-
 #include "trainer/infer/infer.h"
 
 /* The last step of an epoch can ruin the weights without any loss showing it. */
 static int check_finite(const float *logits, size_t count, struct gnn_error *err)
 {
-	bool finite = true;
-
-	for (size_t i = 0; i < count; i++)
-		finite &= fabsf(logits[i]) < INFINITY;
-	return finite ? 0
-		      : gnn_fail(err, "the output is not finite; lower --lr, or try --standardize");
+	if (gnn_all_finite(logits, count))
+		return 0;
+	return gnn_fail(err, "the output is not finite; lower --lr, or try --standardize");
 }
 
 int gnn_score_batch(const struct gnn_trainer *trainer, struct gnn_scorer *scorer,
@@ -98,7 +93,7 @@ static int evaluate_samples(struct gnn_trainer *trainer, enum gnn_role role, str
 	}
 	if (status == 0)
 		status = gnn_feed_drain(feed, err);
-	gnn_feed_close(feed);
+	gnn_trainer_close_feed(trainer, feed, status);
 	gnn_workspace_clear(&trainer->engine.workspace);
 	return status;
 }

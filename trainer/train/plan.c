@@ -55,6 +55,8 @@ static int open_supply(struct gnn_trainer *trainer, enum gnn_role role, struct g
 	if (!corpus->dataset) {
 		spec->read = read_batch;
 		spec->read_context = supply;
+		spec->largest = corpus->summary.typical[role];
+		spec->table = &corpus->table;
 		return 0;
 	}
 	if (trainer->recipe.hop_count == 0 && !(training && corpus->stream))
@@ -76,7 +78,7 @@ static bool evaluates(const struct gnn_trainer *trainer)
 
 static uint64_t step_bytes(struct gnn_trainer *trainer, const struct gnn_supply *supply)
 {
-	if (!trainer->corpus->dataset || supply->batch_count == 0)
+	if (supply->spec.largest.node_counts[0] == 0)
 		return 0;
 	return gnn_engine_measure(&trainer->engine, &supply->spec.largest, &trainer->corpus->table,
 				  supply->role == GNN_TRAIN);
@@ -92,79 +94,69 @@ static uint64_t host_reserve(struct gnn_trainer *trainer, const struct gnn_suppl
 	return step + step / 16 + saving + gnn_engine_overhead(engine, trainer->corpus->env);
 }
 
-static struct gnn_needs needs_of(struct gnn_trainer *trainer, unsigned roles)
+static unsigned sampled_roles(const struct gnn_trainer *trainer)
 {
+	return gnn_trainer_samples_evaluation(trainer) ? GNN_ROLE_COUNT : 1;
+}
+
+static struct gnn_needs needs_of(void *context)
+{
+	struct gnn_trainer *trainer = context;
 	struct gnn_needs needs = { 0 };
 
-	if (roles == 1 && evaluates(trainer))
+	if (sampled_roles(trainer) == 1 && evaluates(trainer)) {
 		needs = gnn_infer_needs(&trainer->engine, trainer->corpus);
-	for (unsigned role = 0; role < roles; role++) {
+		needs.purpose = "exact validation";
+	}
+	for (unsigned role = 0; role < sampled_roles(trainer); role++) {
 		const struct gnn_supply *supply = &trainer->supplies[role];
-		uint64_t memory = host_reserve(trainer, supply) + gnn_feed_memory(&supply->spec);
-		uint64_t device =
-			step_bytes(trainer, supply) + gnn_feed_device_memory(&supply->spec);
+		struct gnn_needs part =
+			gnn_feed_needs(&supply->spec, host_reserve(trainer, supply));
 
-		needs.memory = GNN_MAX(needs.memory, memory);
-		needs.device = GNN_MAX(needs.device, device);
+		part.device += step_bytes(trainer, supply);
+		gnn_needs_include(&needs, part);
 	}
 	return needs;
 }
 
-/* All is checked at once, so that the budget which a refusal names will do. */
-static int require_memory(struct gnn_trainer *trainer, unsigned roles, struct gnn_error *err)
+static int check_scratch(struct gnn_trainer *trainer, enum gnn_role role, struct gnn_error *err)
 {
-	uint64_t most = needs_of(trainer, roles).memory;
-	const char *purpose = roles == 1 && evaluates(trainer) ? "exact validation" : "one batch";
+	const struct gnn_split *split = trainer->corpus->split;
+	struct gnn_row_list nodes = { split->nodes[role], 0, split->counts[role] };
 
-	for (unsigned role = 0; role < roles; role++) {
-		const struct gnn_supply *supply = &trainer->supplies[role];
-		uint64_t bytes =
-			host_reserve(trainer, supply) + gnn_feed_least_memory(&supply->spec);
-
-		if (bytes >= most) {
-			most = bytes;
-			purpose = "one batch";
-		}
-	}
-	return gnn_memory_require(most + most / 32, purpose, err);
-}
-
-static int open_supplies(struct gnn_trainer *trainer, unsigned roles, struct gnn_error *err)
-{
-	for (unsigned role = 0; role < roles; role++)
-		if (open_supply(trainer, role, err) < 0)
-			return -1;
-	return 0;
-}
-
-static int place_data(struct gnn_trainer *trainer, unsigned roles, struct gnn_error *err)
-{
-	struct gnn_corpus *corpus = trainer->corpus;
-	struct gnn_needs needs = needs_of(trainer, roles);
-
-	if (gnn_corpus_place_table(corpus, trainer->engine.backend, needs.memory, needs.device,
-				   err) < 0)
-		return -1;
-	if (require_memory(trainer, roles, err) == 0)
+	if ((role == GNN_TEST && trainer->options.no_test) ||
+	    gnn_infer_check_scratch(&trainer->engine, trainer->corpus, nodes, err) == 0)
 		return 0;
-	if (!gnn_corpus_evict_edges(corpus) || open_supplies(trainer, roles, err) < 0)
-		return -1;
-	return require_memory(trainer, roles, err);
+	return gnn_fail(err, "%s, or give --eval-fanout", err->message);
 }
 
+static int place_data(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	struct gnn_work work = { trainer->engine.backend, trainer, needs_of };
+
+	if (!trainer->corpus->dataset)
+		return gnn_memory_require(needs_of(trainer).memory / 8 * 9, "one batch", err);
+	if (gnn_corpus_place(trainer->corpus, &work, err) < 0)
+		return -1;
+	if (sampled_roles(trainer) > 1 || !evaluates(trainer))
+		return 0;
+	return check_scratch(trainer, GNN_VALID, err) < 0 ? -1
+							  : check_scratch(trainer, GNN_TEST, err);
+}
+
+/* All is checked before the first step, so that a run does not fail hours later. */
 static int plan_sampled(struct gnn_trainer *trainer, struct gnn_error *err)
 {
-	struct gnn_corpus *corpus = trainer->corpus;
-	unsigned roles = gnn_trainer_samples_evaluation(trainer) ? GNN_ROLE_COUNT : 1;
-
-	if (open_supplies(trainer, roles, err) < 0 ||
-	    (corpus->dataset && place_data(trainer, roles, err) < 0))
+	for (unsigned role = 0; role < sampled_roles(trainer); role++)
+		if (open_supply(trainer, role, err) < 0)
+			return -1;
+	if (place_data(trainer, err) < 0)
 		return -1;
-	for (unsigned role = 0; role < roles; role++) {
+	for (unsigned role = 0; role < sampled_roles(trainer); role++) {
 		struct gnn_supply *supply = &trainer->supplies[role];
 
 		if (gnn_feed_fit(&supply->spec, host_reserve(trainer, supply),
-				 gnn_scratch_share(corpus->env), err) < 0)
+				 gnn_scratch_share(trainer->corpus->env), err) < 0)
 			return -1;
 	}
 	return 0;
@@ -208,7 +200,7 @@ static int plan_whole(struct gnn_trainer *trainer, struct gnn_error *err)
 	trainer->supplies[GNN_TRAIN].batch_count = 1;
 	if (make_room_for_whole(trainer, err) < 0)
 		return -1;
-	if (gnn_corpus_place_table(corpus, backend, 0, 0, err) < 0 ||
+	if (gnn_corpus_load_table(corpus, backend, err) < 0 ||
 	    gnn_batch_of_graph(&trainer->whole, &trainer->recipe, &corpus->graph, &corpus->table,
 			       seeds, err) < 0)
 		return -1;

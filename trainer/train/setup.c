@@ -205,6 +205,18 @@ static int read_initial(struct gnn_trainer *trainer, struct gnn_error *err)
 				  trainer->corpus->env, err);
 }
 
+/* A complete stream's table has no rows, and serves to plan memory. */
+static void describe_streamed_rows(struct gnn_trainer *trainer)
+{
+	const struct gnn_model *model = &trainer->model;
+	struct gnn_table *table = &trainer->corpus->table;
+
+	table->width = model->features.width;
+	table->mean_entries = trainer->corpus->summary.mean_entries;
+	table->sparse = table->mean_entries && gnn_network_takes_sparse(model->network) &&
+			gnn_transform_keeps_zeros(&model->transform);
+}
+
 int gnn_trainer_set_up(struct gnn_trainer *trainer, struct gnn_error *err)
 {
 	const struct gnn_training *options = &trainer->options;
@@ -228,8 +240,10 @@ int gnn_trainer_set_up(struct gnn_trainer *trainer, struct gnn_error *err)
 		model->network, model->network->hop_count, gnn_block_facts(model->network), true,
 		&model->schema, trainer->class_weights
 	};
-	if (!corpus->dataset)
+	if (!corpus->dataset) {
+		describe_streamed_rows(trainer);
 		return 0;
+	}
 	if (options->scaling == GNN_SCALING_NONE && suggest_scaling(corpus, err) < 0)
 		return -1;
 	corpus->table = gnn_features_table(&corpus->features, &model->transform,

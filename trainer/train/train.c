@@ -1,6 +1,7 @@
 /* The runs of a training, and their result. */
 #include "trainer/train/epochs.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,24 +78,37 @@ static int do_runs(struct gnn_trainer *trainer, struct gnn_error *err)
 	}
 }
 
-/* An interruption may surface as another error, as when it also ends the stream's writer. */
+/* Returns false if it could not. */
+static bool save_progress(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	if (!isfinite(trainer->at.loss) || gnn_checkpoint_save(trainer, err) < 0)
+		return false;
+	gnn_note(trainer->corpus->env, "stopped after %llu batches; --resume goes on from %s",
+		 (unsigned long long)trainer->at.step, trainer->checkpoint);
+	return true;
+}
+
+/*
+ * An interruption may surface as another error, as when it also ends the stream's writer. A run
+ * that is short of memory or scratch can go on once it has more, so it is saved too.
+ */
 static int do_runs_guarded(struct gnn_trainer *trainer, struct gnn_error *err)
 {
 	const struct gnn_env *env = trainer->corpus->env;
-	struct gnn_error unused;
+	struct gnn_error other;
 
 	trainer->checkpointed_at = gnn_now();
 	trainer->observer->guard(true);
 	if (do_runs(trainer, err) == 0)
 		return 0;
-	if (gnn_check_interrupt(env, &unused) == 0 || !isfinite(trainer->at.loss))
-		return -1;
-	if (gnn_checkpoint_save(trainer, err) < 0)
-		gnn_warn(env, "%s", err->message);
-	else
-		gnn_note(env, "stopped after %llu batches; --resume goes on from %s",
-			 (unsigned long long)trainer->at.step, trainer->checkpoint);
-	return gnn_check_interrupt(env, err);
+	if (gnn_check_interrupt(env, &other) < 0) {
+		if (!save_progress(trainer, err))
+			gnn_warn(env, "%s", err->message);
+		return gnn_check_interrupt(env, err);
+	}
+	if ((err->code == ENOMEM || err->code == ENOSPC) && (trainer->at.step || trainer->at.run))
+		save_progress(trainer, &other);
+	return -1;
 }
 
 static int ascending(const void *a, const void *b)
@@ -144,6 +158,19 @@ static bool is_special(const char *path)
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+static int open_scorers(struct gnn_trainer *trainer, struct gnn_error *err)
+{
+	const struct gnn_model *model = &trainer->model;
+	const uint32_t *counts = trainer->corpus->summary.counts;
+
+	if (gnn_scorer_open(&trainer->train_scorer, model->judging, &model->schema, err) < 0 ||
+	    gnn_scorer_open(&trainer->scorer, model->judging, &model->schema, err) < 0 ||
+	    gnn_scorer_reserve(&trainer->train_scorer, counts[GNN_TRAIN], err) < 0)
+		return -1;
+	return gnn_scorer_reserve(&trainer->scorer, GNN_MAX(counts[GNN_VALID], counts[GNN_TEST]),
+				  err);
+}
+
 static int open_trainer(struct gnn_trainer *trainer, struct gnn_backend *backend,
 			struct gnn_error *err)
 {
@@ -154,9 +181,7 @@ static int open_trainer(struct gnn_trainer *trainer, struct gnn_backend *backend
 	    gnn_engine_open(&trainer->engine, backend, model->network, &options->fitting,
 			    model->schema.label_type, err) < 0 ||
 	    GNN_GROW(trainer->best_values, model->network->value_count, err) < 0 ||
-	    GNN_GROW(trainer->runs, options->repeat, err) < 0 ||
-	    gnn_scorer_open(&trainer->train_scorer, model->judging, &model->schema, err) < 0 ||
-	    gnn_scorer_open(&trainer->scorer, model->judging, &model->schema, err) < 0)
+	    GNN_GROW(trainer->runs, options->repeat, err) < 0 || open_scorers(trainer, err) < 0)
 		return -1;
 	if (options->output && !is_special(options->output)) {
 		trainer->checkpoint = gnn_format(err, "%s" GNN_CHECKPOINT_SUFFIX, options->output);

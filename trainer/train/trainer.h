@@ -63,6 +63,17 @@ static inline bool gnn_trainer_samples_evaluation(const struct gnn_trainer *trai
 	return trainer->options.sampling.eval_fanout.hop_count > 0 || !trainer->corpus->dataset;
 }
 
+/* Returns `status`. After a failure it does not wait for a stream's writer, which may have stalled.
+ */
+static inline int gnn_trainer_close_feed(const struct gnn_trainer *trainer, struct gnn_feed *feed,
+					 int status)
+{
+	if (status < 0)
+		gnn_frame_reader_cancel(trainer->corpus->stream);
+	gnn_feed_close(feed);
+	return status;
+}
+
 /* The metric of the engine's weights on the validation or the test nodes. */
 int gnn_trainer_evaluate(struct gnn_trainer *trainer, enum gnn_role role, double *score,
 			 struct gnn_error *err);
