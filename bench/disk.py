@@ -90,7 +90,8 @@ class Bench:
         profile = disk.records[-1]
         read, written = (profile[f"bytes_{way}"] / self.epochs for way in ("read", "written"))
         seconds = sum(r["seconds"] for r in disk.records if r["event"] == "epoch")
-        epoch = seconds / self.epochs
+        inclusive = seconds / self.epochs
+        epoch = (seconds - profile["first_wait"]) / self.epochs
         in_memory = memory.records[-2]["seconds"]
         extra_cpu = (disk.cpu_seconds - memory.cpu_seconds + loading.cpu_seconds) / self.epochs
         by_traffic = read / rates["read"] + written / rates["write"]
@@ -104,7 +105,8 @@ class Bench:
                 "disk", f"{rates['read'] / 1e6:.0f} MB/s read, {rates['write'] / 1e6:.0f} written"
             ),
             Figure("epoch in memory", f"{in_memory:.1f} s"),
-            Figure("epoch from disk, first wait included", f"{epoch:.1f} s"),
+            Figure("epoch from disk, first wait apart", f"{epoch:.1f} s"),
+            Figure("the same, with its share of that wait", f"{inclusive:.1f} s"),
             Figure("first window's wait", f"{profile['first_wait']:.1f} s"),
             Figure("hit rate", f"{profile['hit_rate']:.1%}"),
             self.within_budget("peak memory, training", disk),

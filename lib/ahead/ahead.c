@@ -151,9 +151,15 @@ static int load_extent(void *context, size_t index, unsigned worker, struct gnn_
 	if (gnn_spool_read(ahead->spool, loading->batch->pack.extents[index], buffer,
 			   count * rows->stored_bytes, err) < 0)
 		return -1;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t *slot = &ahead->cold_slots[first + i];
+
+		if (i + GNN_ROWS_AHEAD < count)
+			gnn_prefetch_row(ahead->cache + slot[GNN_ROWS_AHEAD] * rows->ready_bytes,
+					 rows->ready_bytes);
 		rows->expand(rows->context, buffer + i * rows->stored_bytes,
-			     ahead->cache + ahead->cold_slots[first + i] * rows->ready_bytes);
+			     ahead->cache + *slot * rows->ready_bytes);
+	}
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /*
  * Slots that may be evicted lie in one stack for each next use. All those in a batch's stack are
- * hit by that batch, so the stack is just abandoned then, and no slot is ever unlinked.
+ * hit by that batch, so the stack is just abandoned then, and no slot is ever unlinked. A stack
+ * is several chains, taken in turn, so that their cache misses overlap.
  */
 #include "lib/ahead/belady.h"
 
@@ -11,7 +12,8 @@
 
 #define NEVER GNN_MAX_WINDOW
 #define NONE UINT32_MAX
-#define LOOK_AHEAD 16
+#define LOOK_AHEAD 32
+#define CHAINS 8
 
 struct slot {
 	uint32_t row;
@@ -33,7 +35,7 @@ struct gnn_belady {
 	uint16_t *first_use; /* by row, among the batches foreseen */
 	uint64_t *missing;
 	struct slot *slots;
-	uint32_t tops[NEVER + 1];
+	uint32_t tops[NEVER + 1][CHAINS];
 
 	unsigned in_flight;
 	uint64_t planned;
@@ -84,6 +86,8 @@ void gnn_belady_foresee(struct gnn_belady *belady, unsigned batch, const uint32_
 			uint32_t count, uint16_t *next_uses)
 {
 	for (uint32_t i = 0; i < count; i++) {
+		if (count - i > LOOK_AHEAD)
+			__builtin_prefetch(&belady->first_use[rows[i + LOOK_AHEAD]], 1);
 		next_uses[i] = belady->first_use[rows[i]];
 		belady->first_use[rows[i]] = (uint16_t)batch;
 	}
@@ -95,8 +99,11 @@ static void stack(struct gnn_belady *belady, uint32_t number)
 
 	if (slot->pins)
 		return;
-	slot->below = belady->tops[slot->next_use];
-	belady->tops[slot->next_use] = number;
+
+	uint32_t *top = &belady->tops[slot->next_use][number % CHAINS];
+
+	slot->below = *top;
+	*top = number;
 }
 
 static void restack_for_window(struct gnn_belady *belady)
@@ -118,34 +125,58 @@ static void unpin(struct gnn_belady *belady, const struct pinned *pinned)
 	}
 }
 
-/* *furthest is the last stack that may hold a slot. */
-static uint32_t vacate(struct gnn_belady *belady, unsigned batch, unsigned *furthest)
+/* Where the search for victims stands. */
+struct search {
+	unsigned batch;
+	unsigned furthest; /* the last stack that may hold a slot */
+	unsigned turn;
+};
+
+static uint32_t *next_top(struct gnn_belady *belady, struct search *search)
+{
+	for (; search->furthest > search->batch; search->furthest--) {
+		for (unsigned tries = 0; tries < CHAINS; tries++) {
+			uint32_t *top = &belady->tops[search->furthest][search->turn++ % CHAINS];
+
+			if (*top != NONE)
+				return top;
+		}
+	}
+	return NULL;
+}
+
+static uint32_t vacate(struct gnn_belady *belady, struct search *search)
 {
 	if (belady->used_count < belady->slot_count)
 		return belady->used_count++;
-	while (*furthest > batch && belady->tops[*furthest] == NONE)
-		--*furthest;
-	if (*furthest == batch)
+
+	uint32_t *top = next_top(belady, search);
+
+	if (!top)
 		return NONE;
 
-	uint32_t number = belady->tops[*furthest];
+	uint32_t number = *top;
+	const struct slot *slot = &belady->slots[number];
 
-	belady->tops[*furthest] = belady->slots[number].below;
-	belady->slot_of[belady->slots[number].row] = NONE;
+	*top = slot->below;
+	if (*top != NONE)
+		__builtin_prefetch(&belady->slots[*top]);
+	__builtin_prefetch(&belady->slot_of[slot->row], 1);
+	belady->slot_of[slot->row] = NONE;
 	return number;
 }
 
 static int admit_missing(struct gnn_belady *belady, unsigned batch, struct gnn_cache_plan *plan,
 			 struct gnn_error *err)
 {
-	unsigned furthest = NEVER;
+	struct search search = { batch, NEVER };
 	uint32_t row = 0;
 
 	if (GNN_GROW(plan->cold_rows, plan->cold_count, err) < 0 ||
 	    GNN_GROW(plan->cold_slots, plan->cold_count, err) < 0)
 		return -1;
 	for (uint32_t i = 0; i < plan->cold_count; i++) {
-		uint32_t number = vacate(belady, batch, &furthest);
+		uint32_t number = vacate(belady, &search);
 
 		if (number == NONE) {
 			gnn_error_set(err, "the cache cannot hold the rows of a batch");
@@ -162,11 +193,20 @@ static int admit_missing(struct gnn_belady *belady, unsigned batch, struct gnn_c
 	return 0;
 }
 
+static void look_up(const struct gnn_belady *belady, const uint32_t *rows, uint32_t count,
+		    uint32_t *slots)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		if (count - i > LOOK_AHEAD)
+			__builtin_prefetch(&belady->slot_of[rows[i + LOOK_AHEAD]]);
+		slots[i] = belady->slot_of[rows[i]];
+	}
+}
+
 static void find_missing(struct gnn_belady *belady, const uint32_t *rows, uint32_t count,
 			 struct gnn_cache_plan *plan)
 {
-	for (uint32_t i = 0; i < count; i++)
-		plan->slots[i] = belady->slot_of[rows[i]];
+	look_up(belady, rows, count, plan->slots);
 	plan->cold_count = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		if (plan->slots[i] == NONE && !gnn_bitset_has(belady->missing, rows[i])) {
@@ -189,9 +229,10 @@ int gnn_belady_plan(struct gnn_belady *belady, unsigned batch, const uint32_t *r
 	find_missing(belady, rows, count, plan);
 	if (admit_missing(belady, batch, plan, err) < 0)
 		return -1;
-	for (uint32_t i = 0; i < count; i++)
-		plan->slots[i] = belady->slot_of[rows[i]];
+	look_up(belady, rows, count, plan->slots);
 	for (uint32_t i = 0; i < count; i++) {
+		if (count - i > LOOK_AHEAD)
+			__builtin_prefetch(&belady->slots[plan->slots[i + LOOK_AHEAD]], 1);
 		belady->slots[plan->slots[i]].next_use = next_uses[i];
 		belady->slots[plan->slots[i]].pins++;
 	}

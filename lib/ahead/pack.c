@@ -77,6 +77,10 @@ static int deal(const struct pass *pass, size_t index, struct gnn_error *err)
 	size_t held = done % extent_rows;
 
 	while (done < pack->count && pack->rows[done] < pass->dealing->end) {
+		uint32_t later = pack->rows[GNN_MIN(done + GNN_ROWS_AHEAD, pack->count - 1)];
+
+		if (later < pass->dealing->end)
+			gnn_prefetch_row(row_in(pass, pass->dealing, later), row_bytes);
 		memcpy(buffer + held * row_bytes, row_in(pass, pass->dealing, pack->rows[done]),
 		       row_bytes);
 		held++;

@@ -117,7 +117,7 @@ struct gnn_ahead_plan gnn_ahead_plan(const struct gnn_ahead_spec *spec, const st
 	uint64_t fixed;
 
 	plan.threads = (unsigned)clamp(gnn_pool_size(env->pool) + 2, 4, 18);
-	fixed = 256 * GNN_KIB + (plan.threads + 2) * (plan.extent_bytes + GNN_DIRECT_BYTES);
+	fixed = 512 * GNN_KIB + (plan.threads + 2) * (plan.extent_bytes + GNN_DIRECT_BYTES);
 	if (rows) {
 		plan.scan_bytes = clamp(spec->memory / 128, GNN_MIB, 64 * GNN_MIB);
 		slot_bytes = rows->ready_bytes + GNN_BELADY_SLOT_BYTES;

@@ -19,6 +19,15 @@ struct gnn_row_source {
 	uint32_t (*chunk_end)(void *context, uint32_t row);
 };
 
+/* Copies run a few rows behind this, since each row lies far from the last. */
+#define GNN_ROWS_AHEAD 4
+
+static inline void gnn_prefetch_row(const char *row, size_t bytes)
+{
+	for (size_t at = 0; at < bytes && at < 1024; at += 64)
+		__builtin_prefetch(row + at);
+}
+
 /*
  * Shows the listed rows, ready, in the list's order, reading on the calling thread. The list
  * should mostly ascend. Without one, it shows `count` rows from `first`; with one, from there on.
