@@ -235,8 +235,9 @@ static int write_when_full(bool cancels)
 	second = first;
 	write_extent(&first);
 	gnn_spool_promise(first.spool, &first.list);
-	require(first.status == 0 && pthread_create(&thread, NULL, write_extent, &second) == 0,
-		&(struct gnn_error){ "cannot start the writers" });
+	require(first.status == 0, &(struct gnn_error){ "cannot write an extent" });
+	require(pthread_create(&thread, NULL, write_extent, &second) == 0,
+		&(struct gnn_error){ "cannot start a writer" });
 	usleep(20000);
 	if (cancels)
 		gnn_spool_cancel(first.spool);
