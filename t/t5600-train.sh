@@ -157,4 +157,23 @@ middle --metric auc --positive absent
 --closed --model spline --closed 2
 END
 
+# Node i has 1, 2 or 4 edges in, and each carries that degree over the largest, times the scale.
+import_attributes() {
+	awk -v scale="$2" 'BEGIN {
+		print "source,target,edge_attr0"
+		for (i = 0; i < 60; i++)
+			for (j = 1; j <= 2 ^ (i % 3); j++)
+				print (i + 7 * j) % 60 "," i "," scale * 2 ^ (i % 3) / 4
+	}' | gnn-import -q -o "$1" - >/dev/null
+}
+
+check 'given coordinates that spell the degrees act as --pseudo degree, and must lie in [0, 1]' '
+	set -- --model spline --kernel-size 3 --fanout 2,2 --epochs 3 --random-features 4 --random-labels 3 &&
+	import_attributes located 1 && import_attributes halved 0.5 && import_attributes doubled 2 &&
+	train by_degree "$@" --pseudo degree located && train as_given "$@" --pseudo given located &&
+	train as_half "$@" --pseudo given halved && column by_degree loss >losses && test -s losses &&
+	column as_given loss | cmp - losses && ! column as_half loss | cmp - losses &&
+	refused 1 "within" "$@" --pseudo given doubled
+'
+
 done_testing
