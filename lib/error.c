@@ -17,11 +17,14 @@ __attribute__((format(printf, 2, 0))) static void set(struct gnn_error *err, con
 	err->misuse = false;
 }
 
-static void append(struct gnn_error *err, const char *text)
+void gnn_error_append(struct gnn_error *err, const char *format, ...)
 {
 	size_t used = strlen(err->message);
+	va_list args;
 
-	snprintf(err->message + used, sizeof(err->message) - used, ": %s", text);
+	va_start(args, format);
+	vsnprintf(err->message + used, sizeof(err->message) - used, format, args);
+	va_end(args);
 }
 
 void gnn_error_set(struct gnn_error *err, const char *format, ...)
@@ -52,7 +55,7 @@ void gnn_error_set_errno(struct gnn_error *err, const char *format, ...)
 	va_start(args, format);
 	set(err, format, args);
 	va_end(args);
-	append(err, strerror_r(code, buffer, sizeof(buffer)));
+	gnn_error_append(err, ": %s", strerror_r(code, buffer, sizeof(buffer)));
 	err->code = code;
 }
 
@@ -64,7 +67,7 @@ void gnn_error_prefix(struct gnn_error *err, const char *format, ...)
 	va_start(args, format);
 	set(err, format, args);
 	va_end(args);
-	append(err, inner.message);
+	gnn_error_append(err, ": %s", inner.message);
 	err->code = inner.code;
 	err->misuse = inner.misuse;
 }

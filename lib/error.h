@@ -22,10 +22,14 @@ void gnn_error_set_errno(struct gnn_error *err, const char *format, ...) GNN_PRI
 /* Puts a place, and ": ", before the message. */
 void gnn_error_prefix(struct gnn_error *err, const char *format, ...) GNN_PRINTF(2);
 
+/* Goes on with the message, as with another remedy, and keeps its cause. */
+void gnn_error_append(struct gnn_error *err, const char *format, ...) GNN_PRINTF(2);
+
 /* For `return gnn_fail(err, ...)`. Macros, so that the compiler sees the -1. */
 #define gnn_fail(...) (gnn_error_set(__VA_ARGS__), -1)
 #define gnn_fail_misuse(...) (gnn_error_set_misuse(__VA_ARGS__), -1)
 #define gnn_fail_errno(...) (gnn_error_set_errno(__VA_ARGS__), -1)
 #define gnn_fail_at(...) (gnn_error_prefix(__VA_ARGS__), -1)
+#define gnn_fail_adding(...) (gnn_error_append(__VA_ARGS__), -1)
 
 #endif

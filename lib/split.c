@@ -118,10 +118,10 @@ static int reserve_per_class(struct splitter *splitter, struct gnn_error *err)
 				gnn_error_set(err, "class '%s'", nodes->class_names[c]);
 			else
 				gnn_error_set(err, "class %" PRIu32, c);
-			return gnn_fail(err,
-					"%s has only %" PRIu32 " nodes, not %" PRIu32
-					"; give a smaller --per-class",
-					err->message, urn->nodes, wanted);
+			return gnn_fail_adding(err,
+					       " has only %" PRIu32 " nodes, not %" PRIu32
+					       "; give a smaller --per-class",
+					       urn->nodes, wanted);
 		}
 		urn->places[GNN_TRAIN] = urn->nodes > 0 ? wanted : 0;
 		splitter->whole.places[GNN_TRAIN] += urn->places[GNN_TRAIN];

@@ -51,6 +51,9 @@ static void check_budget(void)
 	tap_check(!gnn_alloc(available / 2, 1, &err) && err.code == ENOMEM &&
 			  says(&err, "budget of 40M"),
 		  "an allocation beyond the budget is refused");
+	gnn_error_append(&err, ", or %s", "wait");
+	tap_check(err.code == ENOMEM && says(&err, " or more, or wait"),
+		  "a second remedy keeps the cause");
 	advice = strstr(err.message, "--memory ");
 	gnn_memory_set_limit(strtoull(advice + strlen("--memory "), NULL, 10) * GNN_MIB, 1);
 	tap_check(gnn_memory_require(available / 2, "it", &err) == 0,

@@ -171,7 +171,22 @@ static bool refuses_small_cache(void)
 	struct trial trial = { 3, 2, 2, 2, { { 1, 2 }, { 3, 4 } }, { 2, 2 } };
 	struct gnn_error err;
 
-	return run(&trial, &err) < 0 && err.code == ENOMEM && says(&err, "cannot hold");
+	return run(&trial, &err) < 0 && err.code == ENOBUFS && says(&err, "cannot hold");
+}
+
+static bool tells_budget_from_cache(void)
+{
+	struct trial trial = { 4, 2, 2, 2, { { 1, 2 }, { 3, 4 } }, { 2, 2 } };
+	struct gnn_error err;
+	struct gnn_belady *belady = gnn_belady_new(ROWS, trial.slot_count, trial.in_flight, &err);
+	bool told;
+
+	require(belady, &err);
+	gnn_memory_set_limit(0, 1);
+	told = run_window(&trial, belady, 0, &err) < 0 && err.code == ENOMEM;
+	gnn_memory_set_limit(UINT64_MAX, 1);
+	gnn_belady_free(belady);
+	return told;
 }
 
 int main(void)
@@ -180,5 +195,6 @@ int main(void)
 	tap_check(is_optimal(BATCHES), "one window has the fewest misses possible");
 	tap_check(is_optimal(7) && is_optimal(1), "so have many windows that see as far");
 	tap_check(refuses_small_cache(), "too few slots for the batches in flight is an error");
+	tap_check(tells_budget_from_cache(), "a refused allocation is another error");
 	return tap_done();
 }

@@ -197,10 +197,10 @@ static int fail_with_choices(const struct gnn_dataset *dataset, const char *kind
 	else
 		gnn_error_set(err, "%s has more than one %s", path, kind);
 	if (list->count == 0)
-		return gnn_fail(err, "%s; run gnn-%s first", err->message, kind);
-	gnn_error_set(err, "%s; choose with --%s", err->message, kind);
+		return gnn_fail_adding(err, "; run gnn-%s first", kind);
+	gnn_error_append(err, "; choose with --%s", kind);
 	for (size_t i = 0; i < list->count; i++)
-		gnn_error_set(err, "%s%s %s", err->message, i ? "," : ":", list->all[i].name);
+		gnn_error_append(err, "%s %s", i ? "," : ":", list->all[i].name);
 	return -1;
 }
 

@@ -180,7 +180,7 @@ static int admit_missing(struct gnn_belady *belady, unsigned batch, struct gnn_c
 
 		if (number == NONE) {
 			gnn_error_set(err, "the cache cannot hold the rows of a batch");
-			err->code = ENOMEM;
+			err->code = ENOBUFS;
 			return -1;
 		}
 		row = gnn_bitset_next(belady->missing, row, belady->row_count);

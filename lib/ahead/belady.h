@@ -38,7 +38,7 @@ struct gnn_cache_plan {
 	uint32_t *cold_slots;
 };
 
-/* The plan's arrays grow as needed. It fails, with ENOMEM, if there are too few slots. */
+/* The plan's arrays grow as needed. It fails, with ENOBUFS, if there are too few slots. */
 int gnn_belady_plan(struct gnn_belady *belady, unsigned batch, const uint32_t *rows, uint32_t count,
 		    const uint16_t *next_uses, struct gnn_cache_plan *plan, struct gnn_error *err);
 void gnn_cache_plan_clear(struct gnn_cache_plan *plan);

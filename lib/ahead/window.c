@@ -217,7 +217,7 @@ static int plan_batch(struct window *window, struct gnn_error *err)
 		return -1;
 	if (gnn_belady_plan(window->belady, window->planned, window->rows, count, entry->next_uses,
 			    plan, err) < 0)
-		return advise_budget(window->ahead, count, err);
+		return err->code == ENOBUFS ? advise_budget(window->ahead, count, err) : -1;
 	gnn_free(entry->next_uses);
 	entry->next_uses = NULL;
 	*pack = (struct gnn_pack){ plan->cold_rows, plan->cold_count, &batch->pack };

@@ -17,7 +17,7 @@ static int add_weight(const struct gnn_edge_plan *plan, const struct gnn_cursor 
 	    !gnn_edge_attribute_weight(cell, &cell))
 		return gnn_batch_add_f32(&batch->fields[GNN_FIELD_WEIGHTS], 1, err);
 	if (gnn_text_number(plan->file, cell, column, &weight, err) < 0)
-		return gnn_fail(err, "%s, or give --weight-column none", err->message);
+		return gnn_fail_adding(err, ", or give --weight-column none");
 	if (!isfinite(weight))
 		return gnn_fail(err,
 				"%s has '%s' for a %s; write a finite number, or give "

@@ -118,8 +118,7 @@ static int read_numbers(struct gnn_features *features, const struct gnn_feature 
 			struct gnn_cell cell, float *values, struct gnn_error *err)
 {
 	if (gnn_feature_numbers(features->file, feature, cell, values, err) < 0)
-		return gnn_fail(err, "%s, or give --column-type %u=skip", err->message,
-				feature->column + 1);
+		return gnn_fail_adding(err, ", or give --column-type %u=skip", feature->column + 1);
 	for (uint32_t i = 0; i < feature->width; i++) {
 		if (isfinite(values[i]))
 			continue;
