@@ -3,7 +3,9 @@ libgnn_a_SOURCES += \
 	lib/error.c lib/error.h \
 	lib/file.c lib/file.h lib/output.c lib/scratch.c lib/temporary.c \
 	lib/machine.c lib/machine.h \
+	lib/median.c lib/median.h \
 	lib/memory.c lib/memory.h \
+	lib/plural.h \
 	lib/pool.c lib/pool.h \
 	lib/random.h \
 	lib/types.c lib/types.h

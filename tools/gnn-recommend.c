@@ -196,11 +196,10 @@ static int run(struct cli *cli, struct gnn_error *err)
 {
 	struct recommender self = { 0 };
 	int status = recommend(&self, cli, err);
-	struct gnn_id_reader *readers[] = { self.query_ids, self.item_ids, self.titles };
 
-	for (size_t i = 0; i < GNN_COUNT(readers); i++)
-		if (readers[i])
-			gnn_id_reader_close(readers[i]);
+	gnn_id_reader_close(self.query_ids);
+	gnn_id_reader_close(self.item_ids);
+	gnn_id_reader_close(self.titles);
 	gnn_free(self.listed);
 	items_close(&self.items);
 	gnn_corpus_close(&self.corpus);

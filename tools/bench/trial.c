@@ -1,6 +1,6 @@
-#include <stdlib.h>
-
+/* Times a kernel on one back end, and a plain copy to compare it with. */
 #include "kernels/attention.h"
+#include "lib/median.h"
 #include "lib/memory.h"
 #include "tools/bench/bench.h"
 
@@ -32,14 +32,6 @@ static double time_burst(struct gnn_backend *backend, struct burst *burst)
 	return backend->sparse->time(backend, run_burst, burst) / burst->count;
 }
 
-static int ascending(const void *a, const void *b)
-{
-	double first = *(const double *)a;
-	double second = *(const double *)b;
-
-	return (first > second) - (first < second);
-}
-
 /* The first run may allocate and preprocess, and the second sizes the bursts. */
 static int time_runs(struct gnn_backend *backend, struct burst burst, uint32_t samples,
 		     double *median, struct gnn_error *err)
@@ -55,9 +47,8 @@ static int time_runs(struct gnn_backend *backend, struct burst burst, uint32_t s
 		burst.count = (unsigned)GNN_MIN(1 + BURST_SECONDS / *median, LONGEST_BURST);
 	for (uint32_t i = 0; i < samples; i++)
 		times[i] = time_burst(backend, &burst);
-	qsort(times, samples, sizeof(*times), ascending);
 	if (samples > 0)
-		*median = (times[(samples - 1) / 2] + times[samples / 2]) / 2;
+		*median = gnn_median(times, samples);
 	gnn_free(times);
 	return gnn_backend_status(backend, err);
 }

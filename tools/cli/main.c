@@ -90,14 +90,14 @@ static int check_operands(struct gnn_error *err)
 
 int cli_check_stdin(const char *operand, struct gnn_error *err)
 {
-	if ((operand && strcmp(operand, "-") != 0) || !isatty(STDIN_FILENO))
+	if ((operand && !cli_is_standard(operand)) || !isatty(STDIN_FILENO))
 		return 0;
 	return fail_with_usage("no input: name one, or pipe it in", err);
 }
 
 int cli_check_binary_output(const char *path, struct gnn_error *err)
 {
-	if (strcmp(path, "-") != 0 || !cli_stdout_is_terminal())
+	if (!cli_is_standard(path) || !cli_stdout_is_terminal())
 		return 0;
 	return gnn_fail_misuse(err, "the output is binary; send it to a pipe or a file");
 }
@@ -157,7 +157,7 @@ static char *default_scratch(struct gnn_error *err)
 	const char *output = running->output ? *running->output : NULL;
 	const char *elsewhere = getenv("TMPDIR");
 
-	if (output && strcmp(output, "-") != 0 && strncmp(output, "/dev/", 5) != 0)
+	if (output && !cli_is_standard(output) && strncmp(output, "/dev/", 5) != 0)
 		return gnn_path_parent(output, err);
 	if (access(".", W_OK) == 0)
 		return gnn_strdup(".", err);

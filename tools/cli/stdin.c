@@ -1,7 +1,6 @@
 /* A launcher gives standard input to rank 0. The others get a copy, in a file in memory. */
 #include "tools/cli/ranks.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -80,7 +79,7 @@ static int check_file(const char *path, struct gnn_error *err)
 
 int cli_share_input(const char *path, struct gnn_error *err)
 {
-	bool standard = !path || strcmp(path, "-") == 0;
+	bool standard = !path || cli_is_standard(path);
 	bool standard_for_first = standard;
 
 	if (gnn_rank_count() == 1)

@@ -78,7 +78,7 @@ static int open_outputs(struct writer *writer, uint32_t width, struct gnn_corpus
 	writer->output = gnn_npy_create(request->embeddings, &shape, err);
 	if (!writer->output || GNN_GROW(writer->rows, (uint64_t)PIECE_ITEMS * width, err) < 0)
 		return -1;
-	if (strcmp(request->embeddings, "-") == 0)
+	if (cli_is_standard(request->embeddings))
 		return 0;
 	writer->ids = gnn_id_reader_open(corpus->dataset, GNN_IDS_ASCENDING, err);
 	return writer->ids ? 0 : -1;

@@ -194,7 +194,7 @@ int check_options(struct gnn_error *err)
 			err, "--random-labels trains on all nodes, so it takes no --split");
 	if (training.resume && !training.output)
 		return gnn_fail_misuse(err, "--resume needs -o MODEL, whose checkpoint it reads");
-	if (training.output && strcmp(training.output, "-") == 0)
+	if (cli_is_standard(training.output))
 		return gnn_fail_misuse(err,
 				       "-o: the results go to standard output, so name a file");
 	return settle_quantization(kind->name, &training.settings.quantization, err);

@@ -38,11 +38,13 @@ bool implies_pinsage(const struct gnn_corpus *corpus)
 
 static int refuse_unsuited(struct gnn_error *err)
 {
-	for (size_t i = 0; i < GNN_COUNT(refusals); i++)
-		for (const char *const *name = refusals[i].names; *name; name++)
-			if (cli_given(*name))
-				return gnn_fail_misuse(err, "pinsage %s, so it takes no --%s",
-						       refusals[i].reason, *name);
+	for (size_t i = 0; i < GNN_COUNT(refusals); i++) {
+		const char *name = cli_first_given(refusals[i].names);
+
+		if (name)
+			return gnn_fail_misuse(err, "pinsage %s, so it takes no --%s",
+					       refusals[i].reason, name);
+	}
 	if (cli_given("sampler") && sampling.method != GNN_SAMPLE_PINSAGE)
 		return gnn_fail_misuse(err, "pinsage has a sampler of its own; drop --sampler");
 	if (cli_given("metric") && !gnn_metric_ranks_items(training.metric))

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/plural.h"
 #include "lib/ranks/ranks.h"
 #include "tools/train/shared.h"
 #include "trainer/quant/layers.h"
@@ -88,17 +89,6 @@ const struct cli_option quantize_options[] = {
 	{ 0 },
 };
 
-/* The first option given that acts on the ranges of activations, or NULL. */
-static const char *range_option(void)
-{
-	static const char *const names[] = { "chunk-quant", "degree-quant", "clip", "protect" };
-
-	for (size_t i = 0; i < GNN_COUNT(names); i++)
-		if (cli_given(names[i]))
-			return names[i];
-	return NULL;
-}
-
 static void apply_defaults(void)
 {
 	if (wanted.mixed_bits[1])
@@ -122,11 +112,12 @@ int settle_quantization(const char *model, struct gnn_quantization *quantization
 
 	bool rounds_rows = wanted.act_bits != GNN_BITS_OFF || wanted.agg_bits != GNN_BITS_OFF;
 	bool given = cli_given("act-bits") || cli_given("agg-bits");
+	const char *ranging = CLI_FIRST_GIVEN("chunk-quant", "degree-quant", "clip", "protect");
 
 	/* Given as 32, the widths turn these off too, so that one command line serves a sweep. */
-	if (!rounds_rows && !given && range_option())
+	if (!rounds_rows && !given && ranging)
 		return gnn_fail_misuse(err, "--%s needs --act-bits, --agg-bits or --mixed-bits",
-				       range_option());
+				       ranging);
 	if (!rounds_rows && wanted.weight_bits == GNN_BITS_OFF) {
 		if (cli_given("quant-order") && !given && !cli_given("weight-bits"))
 			return gnn_fail_misuse(err,
@@ -179,5 +170,5 @@ void note_summary(const struct gnn_env *env, const struct gnn_training_result *r
 			 gnn_metric_names[result->metric], result->mean.test,
 			 result->test_deviation);
 	gnn_note(env, "%s, %s, mean width %.2f%s over %u run%s", result->settings.model, widths,
-		 gnn_mean_bits(quantization), test, result->runs, result->runs == 1 ? "" : "s");
+		 gnn_mean_bits(quantization), test, result->runs, gnn_plural(result->runs));
 }

@@ -157,7 +157,7 @@ int check_output(const char *path, const char *const *inputs, size_t input_count
 	char *directory;
 	int status;
 
-	if (strcmp(path, "-") == 0)
+	if (cli_is_standard(path))
 		return cli_check_binary_output(path, err);
 	if (!*basename(path) || (stat(path, &old) == 0 && S_ISDIR(old.st_mode)))
 		return gnn_fail(err, "%s is a directory; name a file", path);

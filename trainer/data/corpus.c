@@ -131,10 +131,8 @@ void gnn_corpus_close(struct gnn_corpus *corpus)
 	gnn_table_close(&corpus->table);
 	gnn_features_close(&corpus->features);
 	gnn_graph_close(&corpus->graph);
-	if (corpus->split)
-		gnn_split_free(corpus->split);
-	if (corpus->dataset)
-		gnn_dataset_close(corpus->dataset);
+	gnn_split_free(corpus->split);
+	gnn_dataset_close(corpus->dataset);
 	gnn_frame_reader_close(corpus->stream);
 	if (corpus->fd > STDIN_FILENO)
 		close(corpus->fd);

@@ -153,12 +153,6 @@ int gnn_rows_transform(struct gnn_rows *rows, const struct gnn_transform *transf
 	return 0;
 }
 
-static struct gnn_sparse sparse_of(const struct gnn_csr *csr, uint32_t rows, uint32_t columns)
-{
-	return (struct gnn_sparse){ rows,         columns,      csr->offsets[rows],
-				    csr->offsets, csr->indices, csr->values };
-}
-
 int gnn_rows_input(struct gnn_rows *rows, bool training, struct gnn_input *input,
 		   struct gnn_error *err)
 {
@@ -168,11 +162,11 @@ int gnn_rows_input(struct gnn_rows *rows, bool training, struct gnn_input *input
 		input->dense.index = rows->index;
 		return 0;
 	}
-	input->sparse = sparse_of(&rows->csr, rows->count, rows->width);
+	input->sparse = gnn_sparse_of(&rows->csr, rows->count, rows->width);
 	if (!training)
 		return 0;
 	if (gnn_csr_transpose(&rows->transposed, &rows->csr, rows->count, rows->width, 1, err) < 0)
 		return -1;
-	input->transposed = sparse_of(&rows->transposed, rows->width, rows->count);
+	input->transposed = gnn_sparse_of(&rows->transposed, rows->width, rows->count);
 	return 0;
 }

@@ -38,6 +38,14 @@ int gnn_rows_compact(struct gnn_rows *rows, struct gnn_error *err);
 int gnn_rows_transform(struct gnn_rows *rows, const struct gnn_transform *transform,
 		       bool may_be_sparse, struct gnn_error *err);
 
+/* As the kernels take it. The offsets start at 0. */
+static inline struct gnn_sparse gnn_sparse_of(const struct gnn_csr *csr, uint32_t rows,
+					      uint32_t columns)
+{
+	return (struct gnn_sparse){ rows,         columns,      csr->offsets[rows],
+				    csr->offsets, csr->indices, csr->values };
+}
+
 /* Training needs sparse rows transposed too. */
 int gnn_rows_input(struct gnn_rows *rows, bool training, struct gnn_input *input,
 		   struct gnn_error *err);

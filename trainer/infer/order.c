@@ -12,18 +12,32 @@ struct frontier {
 	uint64_t *reached;
 };
 
+struct spreading {
+	const uint64_t *offsets;
+	const uint64_t *from;
+	uint64_t *to;
+};
+
 static int reach_sources(void *context, const struct gnn_edge_span *span, uint32_t first,
 			 uint32_t end, struct gnn_error *err)
 {
-	const struct frontier *frontier = context;
-	const uint64_t *offsets = frontier->edges->offsets;
+	const struct spreading *spreading = context;
+	const uint64_t *offsets = spreading->offsets;
 
 	(void)err;
-	for (uint32_t node = gnn_bitset_next(frontier->last, first, end); node < end;
-	     node = gnn_bitset_next(frontier->last, node + 1, end))
+	for (uint32_t node = gnn_bitset_next(spreading->from, first, end); node < end;
+	     node = gnn_bitset_next(spreading->from, node + 1, end))
 		for (uint64_t edge = offsets[node]; edge < offsets[node + 1]; edge++)
-			gnn_bitset_add(frontier->reached, span->sources[edge - span->first]);
+			gnn_bitset_add(spreading->to, span->sources[edge - span->first]);
 	return 0;
+}
+
+int gnn_reach_sources(const struct gnn_edges *edges, const uint64_t *from, uint64_t *to,
+		      struct gnn_error *err)
+{
+	struct spreading spreading = { edges->offsets, from, to };
+
+	return gnn_edges_scan(edges, from, reach_sources, &spreading, err);
 }
 
 static uint32_t add_reached(struct gnn_order *order, const struct frontier *frontier,
@@ -54,8 +68,7 @@ static int spread(struct gnn_order *order, struct frontier *frontier, struct gnn
 	order->counts[0] = add_reached(order, frontier, 0);
 	for (unsigned h = 0; h < hop_count; h++) {
 		if (order->counts[h] < node_count &&
-		    gnn_edges_scan(frontier->edges, frontier->last, reach_sources, frontier, err) <
-			    0)
+		    gnn_reach_sources(frontier->edges, frontier->last, frontier->reached, err) < 0)
 			return -1;
 		order->counts[h + 1] = add_reached(order, frontier, order->counts[h]);
 	}

@@ -18,6 +18,10 @@ int gnn_order_build(struct gnn_order *order, const struct gnn_edges *edges,
 		    struct gnn_row_list asked, unsigned hop_count, struct gnn_error *err);
 void gnn_order_clear(struct gnn_order *order);
 
+/* Adds to the set `to` the sources of the nodes in the set `from`. */
+int gnn_reach_sources(const struct gnn_edges *edges, const uint64_t *from, uint64_t *to,
+		      struct gnn_error *err);
+
 /* A prefix of an order, cut into ranges. The cuts depend on the graph alone, never on a budget. */
 struct gnn_ranges {
 	const uint32_t *nodes;

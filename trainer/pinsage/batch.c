@@ -54,19 +54,13 @@ static int read_sent(void *context, uint64_t number, struct gnn_batch *batch, un
 				       &batch->items->triples, err);
 }
 
-static struct gnn_sparse sparse_of(const struct gnn_csr *csr, uint32_t rows, uint32_t columns)
-{
-	return (struct gnn_sparse){ rows,         columns,      csr->offsets[rows],
-				    csr->offsets, csr->indices, csr->values };
-}
-
 static int make_block(struct gnn_block *block, const struct gnn_csr *csr, uint32_t rows,
 		      uint32_t columns, struct gnn_csr *transposed, struct gnn_error *err)
 {
 	if (gnn_csr_transpose(transposed, csr, rows, columns, 1, err) < 0)
 		return -1;
-	block->edges = sparse_of(csr, rows, columns);
-	block->transposed = sparse_of(transposed, columns, rows);
+	block->edges = gnn_sparse_of(csr, rows, columns);
+	block->transposed = gnn_sparse_of(transposed, columns, rows);
 	return 0;
 }
 

@@ -5,7 +5,6 @@
 
 #include "lib/memory.h"
 #include "lib/ranks/ranks.h"
-#include "trainer/network/weights.h"
 #include "trainer/pinsage/batch.h"
 #include "trainer/pinsage/judge.h"
 #include "trainer/pinsage/match.h"
@@ -71,12 +70,7 @@ static int build_model(struct gnn_trainer *trainer, const struct gnn_backend *ba
 		return gnn_fail(err, "%s, or lower --hidden", err->message);
 	if (gnn_model_build(model, err) < 0)
 		return -1;
-	if (!trainer->options.init)
-		return 0;
-	if (GNN_GROW(trainer->initial, model->network->value_count, err) < 0)
-		return -1;
-	return gnn_weights_import(model->network, trainer->initial, trainer->options.init,
-				  trainer->corpus->env, err);
+	return gnn_trainer_read_initial(trainer, err);
 }
 
 /* A step holds each query and its positive, and their gradients, at the least. */

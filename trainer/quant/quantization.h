@@ -1,4 +1,4 @@
-/* How a model is quantised: a part of its settings. gnnmill-models(7) has the mathematics. */
+/* How a model is quantised: a part of its settings. gnnmill-quantisation(7) has the formulas. */
 #ifndef GNN_TRAINER_QUANT_QUANTIZATION_H
 #define GNN_TRAINER_QUANT_QUANTIZATION_H
 

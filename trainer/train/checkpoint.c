@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "lib/memory.h"
+#include "lib/plural.h"
 #include "lib/ranks/premises.h"
 #include "lib/ranks/ranks.h"
 
@@ -223,7 +224,7 @@ static void warn_of_rounding(const struct gnn_trainer *trainer,
 			      (int)GNN_MIN(length, sizeof(now.device)), device, now.device);
 	else if (*ranks != now.ranks)
 		gnn_error_set(&change, "by %u rank%s, and this job has %u", *ranks,
-			      *ranks == 1 ? "" : "s", now.ranks);
+			      gnn_plural(*ranks), now.ranks);
 	else if (*kernels != now.kernels)
 		gnn_error_set(&change, "with other --kernels");
 	else

@@ -6,6 +6,7 @@
 
 #include "kernels/collective.h"
 #include "lib/memory.h"
+#include "lib/plural.h"
 #include "trainer/pinsage/batch.h"
 #include "trainer/ranks/scores.h"
 
@@ -18,12 +19,11 @@ static int announce(const struct gnn_trainer *trainer, struct gnn_error *err)
 		return -1;
 	gnn_note(env,
 		 "%u ranks on %llu host%s share each batch, and sum %llu bytes of gradients a "
-		 "step%s; "
-		 "rank 0 has %u thread%s and %s",
-		 gnn_rank_count(), (unsigned long long)hosts, hosts == 1 ? "" : "s",
+		 "step%s; rank 0 has %u thread%s and %s",
+		 gnn_rank_count(), (unsigned long long)hosts, gnn_plural(hosts),
 		 (unsigned long long)trainer->model.network->learned_count * sizeof(float),
 		 trainer->pinsage ? ", beside the batch's rows of the tables" : "",
-		 gnn_pool_size(env->pool), gnn_pool_size(env->pool) == 1 ? "" : "s",
+		 gnn_pool_size(env->pool), gnn_plural(gnn_pool_size(env->pool)),
 		 gnn_size_text(gnn_memory_limit()).text);
 	return 0;
 }

@@ -203,10 +203,12 @@ static int balance_classes(struct gnn_trainer *trainer, struct gnn_error *err)
 	return 0;
 }
 
-static int read_initial(struct gnn_trainer *trainer, struct gnn_error *err)
+int gnn_trainer_read_initial(struct gnn_trainer *trainer, struct gnn_error *err)
 {
 	const struct gnn_network *network = trainer->model.network;
 
+	if (!trainer->options.init)
+		return 0;
 	if (GNN_GROW(trainer->initial, network->value_count, err) < 0)
 		return -1;
 	return gnn_weights_import(network, trainer->initial, trainer->options.init,
@@ -240,7 +242,7 @@ int gnn_trainer_set_up(struct gnn_trainer *trainer, struct gnn_error *err)
 		return gnn_fail(err,
 				"the split of %s has no validation nodes, which --patience needs",
 				corpus->name);
-	if (choose_model(trainer, err) < 0 || (options->init && read_initial(trainer, err) < 0) ||
+	if (choose_model(trainer, err) < 0 || gnn_trainer_read_initial(trainer, err) < 0 ||
 	    load_data(trainer, err) < 0 || take_statistics(trainer, err) < 0 ||
 	    (options->balanced && balance_classes(trainer, err) < 0))
 		return -1;

@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/median.h"
 #include "lib/memory.h"
 #include "lib/ranks/ranks.h"
 #include "trainer/network/weights.h"
@@ -117,22 +117,6 @@ static int do_runs_guarded(struct gnn_trainer *trainer, struct gnn_error *err)
 	return -1;
 }
 
-static int ascending(const void *a, const void *b)
-{
-	double first = *(const double *)a;
-	double second = *(const double *)b;
-
-	return (first > second) - (first < second);
-}
-
-static double median(double *values, uint64_t count)
-{
-	if (count == 0)
-		return NAN;
-	qsort(values, count, sizeof(*values), ascending);
-	return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 static void summarize(struct gnn_trainer *trainer)
 {
 	struct gnn_training_result *result = trainer->result;
@@ -157,7 +141,7 @@ static void summarize(struct gnn_trainer *trainer)
 	result->metric = trainer->model.judging.metric;
 	result->settings = trainer->model.settings;
 	result->runs = count;
-	result->seconds = median(trainer->epoch_seconds, trainer->at.timed_count);
+	result->seconds = gnn_median(trainer->epoch_seconds, trainer->at.timed_count);
 	result->decoded_bytes = trainer->corpus->graph.decoded_bytes;
 }
 

@@ -74,6 +74,9 @@ struct gnn_trainer {
 /* Decides the model from the options and the data, and loads what it will read. */
 int gnn_trainer_set_up(struct gnn_trainer *trainer, struct gnn_error *err);
 
+/* Reads --init, if it was given, once the model is built. */
+int gnn_trainer_read_initial(struct gnn_trainer *trainer, struct gnn_error *err);
+
 /* Places the features and sizes the feeds, or fails and says what memory it would take. */
 int gnn_trainer_plan(struct gnn_trainer *trainer, struct gnn_error *err);
 
