@@ -32,6 +32,11 @@ check 'a driver that does not start is named with its error' '
 	mock_driver 999 0 && expect_exit 1 train --device cuda && grep "does not start (error 999)" err
 '
 
+check 'a driver that does not load is not said to be absent' '
+	mkdir -p driver && echo damaged >driver/libcuda.so.1 && expect_exit 1 train --device cuda &&
+	grep "cannot load the NVIDIA driver (.*/driver/libcuda.so.1: " err
+'
+
 check 'a damaged module is named' '
 	mock_driver 0 1 && echo damaged >moved/lib/gnnmill/gnnmill-cuda.so &&
 	expect_exit 1 train --device cuda && grep "cannot load .*/gnnmill-cuda.so" err

@@ -2,7 +2,9 @@
 #include "kernels/cuda/loader.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/cuda/module.h"
 #include "lib/memory.h"
@@ -11,6 +13,14 @@
 #define MODULE_NAME "gnnmill-cuda.so"
 #define DRIVER_NAME "libcuda.so.1"
 #define DRIVER_NO_DEVICE 100
+
+/* A driver that is there may be damaged, or lack a library of its own. */
+static int fail_to_load_driver(const char *why, struct gnn_error *err)
+{
+	if (strstr(why, DRIVER_NAME) && strstr(why, strerror(ENOENT)))
+		return gnn_fail(err, "no NVIDIA driver is installed (%s not found)", DRIVER_NAME);
+	return gnn_fail(err, "cannot load the NVIDIA driver (%s); check LD_LIBRARY_PATH", why);
+}
 
 /* Returns the number of GPUs. The driver's few calls are declared here, to need no CUDA header. */
 static int count_gpus(struct gnn_error *err)
@@ -22,7 +32,7 @@ static int count_gpus(struct gnn_error *err)
 	int status;
 
 	if (!driver)
-		return gnn_fail(err, "no NVIDIA driver is installed (%s not found)", DRIVER_NAME);
+		return fail_to_load_driver(dlerror(), err);
 	init = (int (*)(unsigned))dlsym(driver, "cuInit");
 	get_count = (int (*)(int *))dlsym(driver, "cuDeviceGetCount");
 	if (!init || !get_count)
@@ -47,15 +57,13 @@ static int find_module(char *path, struct gnn_error *err)
 			path);
 }
 
-struct gnn_backend *gnn_cuda_open(const struct gnn_backend_options *options,
-				  const struct gnn_env *env, struct gnn_error *err)
+struct gnn_backend *gnn_cuda_open(const struct gnn_backend_options *options, struct gnn_error *err)
 {
 	static const struct gnn_cuda_budget budget = { gnn_memory_charge, gnn_memory_refund };
 	const char *path = getenv("GNN_CUDA_MODULE");
 	const struct gnn_cuda_module *module;
 	char found[PATH_MAX];
 
-	(void)env;
 	if (!path || !*path) {
 		if (count_gpus(err) < 0 || find_module(found, err) < 0)
 			return NULL;

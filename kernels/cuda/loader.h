@@ -8,7 +8,6 @@
  * Opens GPU options->ordinal, or says why it cannot. GNN_CUDA_MODULE, if set, is the module's
  * path. Otherwise nothing large is loaded until the driver has reported that GPU.
  */
-struct gnn_backend *gnn_cuda_open(const struct gnn_backend_options *options,
-				  const struct gnn_env *env, struct gnn_error *err);
+struct gnn_backend *gnn_cuda_open(const struct gnn_backend_options *options, struct gnn_error *err);
 
 #endif
