@@ -33,7 +33,10 @@ static int check_distinct(struct gnn_backend *gpu, struct gnn_error *err)
 	if (!gpus)
 		return -1;
 	gpus[own] = gpu->collective->identify(gpu);
-	status = gnn_host_ranks_reduce(gpus, gnn_host_rank_count(), GNN_U64, GNN_COMBINE_MAX, err);
+	status = gnn_backend_status(gpu, err);
+	if (status == 0)
+		status = gnn_host_ranks_reduce(gpus, gnn_host_rank_count(), GNN_U64,
+					       GNN_COMBINE_MAX, err);
 	for (unsigned other = 0; status == 0 && other < own; other++)
 		if (gpus[other] == gpus[own])
 			status = gnn_fail(err,
