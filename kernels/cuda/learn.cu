@@ -61,6 +61,15 @@ GNN_DEVICE float mean_loss(const loss_row &row, gnn_loss_kind kind, const float 
 	return gnn_lanes_sum(total) / (float)row.columns;
 }
 
+/* A row that does not count may have no valid target. */
+GNN_DEVICE float no_loss(const loss_row &row)
+{
+	if (row.gradient)
+		for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x)
+			row.gradient[column] = 0;
+	return 0;
+}
+
 GNN_KERNEL void loss_rows(gnn_loss job)
 {
 	uint64_t at = gnn_thread_row();
@@ -72,8 +81,8 @@ GNN_KERNEL void loss_rows(gnn_loss job)
 			 job.weights ? job.weights[at] : 1 };
 	float loss;
 
-	if (row.columns == 0)
-		loss = 0;
+	if (row.weight == 0 || row.columns == 0)
+		loss = no_loss(row);
 	else if (job.kind == GNN_SOFTMAX_LOSS)
 		loss = softmax_loss(row, static_cast<const uint32_t *>(job.targets)[at]);
 	else

@@ -12,6 +12,8 @@ static double row_loss(const struct gnn_loss *job, uint32_t row, const double *l
 	const float *targets = job->targets;
 	double sum = 0;
 
+	if (job->weights[row] == 0)
+		return 0;
 	for (size_t c = 0; c < count; c++) {
 		double x = logits[c];
 		double target = job->kind == GNN_SOFTMAX_LOSS ? 0 : targets[row * count + c];
@@ -59,12 +61,17 @@ static struct gnn_loss make_loss(struct rig *rig, enum gnn_loss_kind kind, uint3
 	for (uint32_t r = 0; r < rows; r++) {
 		float *logits = gnn_matrix_row(&job.logits, r);
 
-		if (r % 5 == 4)
-			weights[r] = 0;
 		classes[r] = (int32_t)rig_below(rig, width);
 		for (uint32_t c = 0; c < width; c++) {
 			values[(size_t)r * width + c] = (float)rig_below(rig, 2);
 			logits[c] *= scale;
+		}
+
+		/* A row that does not count needs no valid target. */
+		if (r % 5 == 4) {
+			weights[r] = 0;
+			classes[r] = -1;
+			values[(size_t)r * width] = NAN;
 		}
 	}
 	return job;
