@@ -24,6 +24,7 @@ static void bail_out(const char *why)
 
 bool rig_assert(struct rig *rig, bool ok, const char *format, ...)
 {
+	struct gnn_error err;
 	va_list args;
 
 	rig->checked++;
@@ -35,6 +36,10 @@ bool rig_assert(struct rig *rig, bool ok, const char *format, ...)
 	vprintf(format, args);
 	va_end(args);
 	putchar('\n');
+
+	/* A back end that has failed computes nothing, so this is then the cause. */
+	if (gnn_backend_status(rig->backend, &err) < 0)
+		printf("# %s\n", err.message);
 	return false;
 }
 
@@ -63,15 +68,12 @@ void rig_begin(struct rig *rig, const char *format, ...)
 
 bool rig_run(struct rig *rig, const struct rig_case *test)
 {
-	struct gnn_error err;
-
 	rig->failed = false;
 	rig->digest = rig->draws = rig->checked = 0;
 	rig_begin(rig, "%s", test->name);
 	test->run(rig);
 	rig_assert(rig, rig->checked > 0, "nothing was checked");
-	if (gnn_backend_status(rig->backend, &err) < 0)
-		rig_assert(rig, false, "%s", err.message);
+	rig_assert(rig, !gnn_backend_failed(rig->backend), "the back end has failed");
 	free_blocks(rig);
 	return !rig->failed;
 }

@@ -44,7 +44,7 @@ struct rig_case {
 /* Every case, and then one with no name. */
 extern const struct rig_case rig_cases[];
 
-/* Whether it passed. It prints the first mismatch as a TAP comment. */
+/* Whether it passed. It prints the first mismatch, and any failure of the back end, as comments. */
 bool rig_run(struct rig *rig, const struct rig_case *test);
 
 /* Frees the operands so far, and describes the next ones for messages. */

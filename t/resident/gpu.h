@@ -51,10 +51,12 @@ static inline bool device_equals(struct gnn_backend *gpu, const void *device, co
 		return bytes == 0 || (!device && !host);
 
 	void *copy = zeroed(bytes, 1);
+	struct gnn_error err;
 
 	GNN_RUN(gpu, memory->download, copy, device, bytes);
+	require(gnn_backend_status(gpu, &err) == 0, &err);
 
-	bool same = !gnn_backend_failed(gpu) && memcmp(copy, host, bytes) == 0;
+	bool same = memcmp(copy, host, bytes) == 0;
 
 	gnn_free(copy);
 	return same;
