@@ -99,13 +99,23 @@ static float rounded_at(const operand &matrix, size_t row, size_t column, int dr
 	return value;
 }
 
-/* As in the real library, the order of a sum depends on the shape of the whole product. */
+/* 0 if every column starts on a multiple of 16 bytes, 1 if of 8, and otherwise 2. */
+static size_t misalignment(const float *data, size_t leading)
+{
+	size_t starts = uintptr_t(data) | leading * sizeof(float);
+
+	return (starts % 16 != 0) + (starts % 8 != 0);
+}
+
+/* The real library picks its kernel, and so the order of a sum, by the shape and the alignment. */
 static void multiply(float alpha, const operand &a, const operand &b, float beta, float *c,
 		     size_t ldc, int dropped)
 {
 	std::vector<float> packed(a.rows * a.columns);
 	std::vector<float> sums;
-	size_t first = a.columns > 0 ? b.columns % a.columns : 0;
+	size_t kernel = b.columns + misalignment(a.data, a.leading) +
+			3 * misalignment(b.data, b.leading) + 9 * misalignment(c, ldc);
+	size_t first = a.columns > 0 ? kernel % a.columns : 0;
 
 	for (size_t k = 0; k < a.columns; k++)
 		for (size_t i = 0; i < a.rows; i++)

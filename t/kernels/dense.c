@@ -160,10 +160,12 @@ static struct gnn_fused_product make_fused(struct rig *rig, const struct shape *
 	return (struct gnn_fused_product){ aggregate, product };
 }
 
+/* cuBLAS's bits depend on alignment, so the two results are laid out alike. */
 static void check_fused(struct rig *rig, const struct gnn_fused_product *job)
 {
 	const struct gnn_matrix *out = &job->product.out;
-	struct gnn_matrix apart = rig_matrix(rig, out->rows, out->columns, 0);
+	unsigned layout = out->stride == out->columns ? 0 : RIG_PADDED;
+	struct gnn_matrix apart = rig_matrix(rig, out->rows, out->columns, layout);
 	struct gnn_fused_product device = { { rig_device_sparse(rig, job->aggregate.sparse),
 					      job->aggregate.mean,
 					      rig_device_matrix(rig, job->aggregate.in),
