@@ -48,11 +48,15 @@ case "$*" in
 esac
 test "$GNN_TEST_SMALL" = 1
 END
+stand_in nvcc <<'END'
+test "$1" != -E || test -z "${NO_NCCL-}"
+END
+stand_in mpicc </dev/null
 
 check_gpu() {
 	rm -f calls
 	PATH=$PWD/node:$PATH GNN_BUILD_DIR=$PWD/node GNN_CUDA_MODULE=none GNN_CHECK_SHRINK=8000 \
-		PYTHON=python3 "$source_dir/bench/gpu/check-gpu" "$@" >table
+		PYTHON=python3 "${bundle:-$source_dir/bench/gpu}/check-gpu" "$@" >table
 	set -- $?
 	cat table
 	return "$1"
@@ -89,6 +93,14 @@ check 'each sanitizer runs each test' '
 check 'and one finding fails the run' '
 	export FINDING=racecheck && expect_exit 1 check_gpu --jobs 1 sanitizer &&
 	grep "^racecheck gpu-samples  *FAILED" table && test "$(grep -c FAILED table)" = 1
+'
+check 'a rebuilt module has NCCL if the node has its header, and otherwise says so' '
+	bundle=$PWD/bundle && mkdir -p bundle/src && touch bundle/src/peers.c &&
+	cp -R "$source_dir/bench/gpu/check-gpu" "$source_dir/bench/gpu/stages" bundle &&
+	chmod -R u+w bundle &&
+	check_gpu --rebuild kernels && grep "^nvcc .*-DGNN_HAVE_NCCL .*/peers.c" calls &&
+	export NO_NCCL=1 && check_gpu --rebuild kernels && grep "^nvcc .*/peers.c" calls &&
+	! grep GNN_HAVE_NCCL calls && grep "^rebuild nccl  *skipped: .*nccl.h" table
 '
 
 done_testing
