@@ -112,6 +112,11 @@ check '-o keeps the split outside the dataset, and the manifest finds it' '
 	test -f outside/split-mine.h5 && gnn-info --check mine | grep "mine: .*(selected)"
 '
 
+check 'a new directory appears only with its split' '
+	ls -A >before && (ulimit -f 1 && expect_exit 1 gnn-split -o new ring) && ls -A | cmp - before &&
+	gnn-split -o new/ ring | gnn-info --check && test "$(ls -A new | wc -l)" = 1
+'
+
 if [ "$(id -u)" = 0 ]; then
 	skip 'a read-only dataset suggests -o' 'root may write anywhere'
 else

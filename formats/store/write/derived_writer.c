@@ -1,13 +1,18 @@
+/* Writes a split or blocks into a dataset, or into a directory that appears only with the part. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "formats/store/derived.h"
 #include "formats/store/opened.h"
 #include "formats/store/split.h"
 #include "formats/store/write/part_writer.h"
+#include "formats/store/write/staging.h"
 #include "lib/file.h"
 
 int gnn_derived_check_name(const struct gnn_dataset *dataset, const char *kind, const char *name,
@@ -26,18 +31,10 @@ int gnn_derived_check_name(const struct gnn_dataset *dataset, const char *kind, 
 	return 0;
 }
 
-static char *make_path(const struct gnn_dataset *dataset, const struct gnn_derived_target *target,
-		       const char *kind, struct gnn_error *err)
+static char *make_path(const char *directory, const char *kind, const char *name,
+		       struct gnn_error *err)
 {
-	const char *directory = target->directory ? target->directory : dataset->manifest.path;
-	char absolute[PATH_MAX];
-
-	if ((target->directory && mkdir(directory, 0777) < 0 && errno != EEXIST) ||
-	    !realpath(directory, absolute)) {
-		gnn_error_set_errno(err, "cannot create %s", directory);
-		return NULL;
-	}
-	return gnn_format(err, "%s/%s-%s.h5", absolute, kind, target->name);
+	return gnn_format(err, "%s/%s-%s.h5", directory, kind, name);
 }
 
 static int check_replaceable(const char *path, const char *kind, bool force, struct gnn_error *err)
@@ -71,7 +68,7 @@ static int write_file(struct gnn_dataset *dataset, const struct gnn_derived_targ
 	int status;
 
 	if (!output && (err->code == EACCES || err->code == EROFS || err->code == EPERM))
-		return gnn_fail(err, "%s; give -o DIR to keep it elsewhere", err->message);
+		return gnn_fail_adding(err, "; give -o DIR to keep it elsewhere");
 	if (!output)
 		return -1;
 	file.fd = output->fd;
@@ -86,21 +83,92 @@ static int write_file(struct gnn_dataset *dataset, const struct gnn_derived_targ
 	return status;
 }
 
-int gnn_derived_write(struct gnn_dataset *dataset, const struct gnn_derived_target *target,
-		      const struct gnn_part_source *source, struct gnn_error *err)
+static int write_to_directory(struct gnn_dataset *dataset, const struct gnn_derived_target *target,
+			      const struct gnn_part_source *source, struct gnn_error *err)
 {
+	const char *directory = target->directory ? target->directory : dataset->manifest.path;
+	char absolute[PATH_MAX];
 	int status = -1;
 	char *path;
 
-	if (gnn_derived_check_name(dataset, source->kind, target->name, err) < 0)
-		return -1;
-	path = make_path(dataset, target, source->kind, err);
-	if (!path)
-		return -1;
-	if (check_replaceable(path, source->kind, target->force, err) == 0)
+	if (!realpath(directory, absolute))
+		return gnn_fail_errno(err, "cannot open %s", directory);
+	path = make_path(absolute, source->kind, target->name, err);
+	if (path && check_replaceable(path, source->kind, target->force, err) == 0)
 		status = write_file(dataset, target, source, path, err);
 	gnn_free(path);
 	return status;
+}
+
+static int write_staged(struct gnn_part_file *file, const struct gnn_part_source *source,
+			struct gnn_pool *pool, struct gnn_error *err)
+{
+	int status;
+
+	file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (file->fd < 0)
+		return gnn_fail_errno(err, "cannot write %s", file->name);
+	status = gnn_part_write(file, source, pool, err);
+	if (status == 0 && fsync(file->fd) < 0)
+		status = gnn_fail_errno(err, "cannot write %s", file->name);
+	close(file->fd);
+	return status;
+}
+
+static int commit_staged(const struct gnn_staging *staging, const struct gnn_part_file *file,
+			 struct gnn_error *err)
+{
+	if (gnn_sync_directory(staging->path, err) < 0)
+		return -1;
+	if (rename(staging->path, staging->target) == 0)
+		return gnn_sync_directory(staging->home, err);
+	/* Another writer may have made the directory first. */
+	if ((errno != ENOTEMPTY && errno != EEXIST) || rename(file->path, file->name) < 0)
+		return gnn_fail_errno(err, "cannot write %s", file->name);
+	return gnn_sync_directory(staging->target, err);
+}
+
+static int write_through(const struct gnn_staging *staging, struct gnn_dataset *dataset,
+			 const char *name, const struct gnn_part_source *source,
+			 struct gnn_error *err)
+{
+	char *directory = gnn_staging_destination(staging, err);
+	char *path = directory ? make_path(directory, source->kind, name, err) : NULL;
+	char *staged = path ? make_path(staging->path, source->kind, name, err) : NULL;
+	struct gnn_part_file file = { .path = staged, .name = path };
+	int status = -1;
+
+	if (staged && write_staged(&file, source, dataset->env.pool, err) == 0 &&
+	    gnn_derived_record(dataset, source->kind, name, file.digest, path, err) == 0)
+		status = commit_staged(staging, &file, err);
+	gnn_free(staged);
+	gnn_free(path);
+	gnn_free(directory);
+	return status;
+}
+
+static int write_with_directory(struct gnn_dataset *dataset,
+				const struct gnn_derived_target *target,
+				const struct gnn_part_source *source, struct gnn_error *err)
+{
+	struct gnn_writer_options options = { .directory = target->directory, .force = true };
+	struct gnn_staging staging;
+	int status = gnn_staging_open(&staging, &options, err);
+
+	if (status == 0)
+		status = write_through(&staging, dataset, target->name, source, err);
+	gnn_staging_close(&staging);
+	return status;
+}
+
+int gnn_derived_write(struct gnn_dataset *dataset, const struct gnn_derived_target *target,
+		      const struct gnn_part_source *source, struct gnn_error *err)
+{
+	if (gnn_derived_check_name(dataset, source->kind, target->name, err) < 0)
+		return -1;
+	if (target->directory && access(target->directory, F_OK) < 0)
+		return write_with_directory(dataset, target, source, err);
+	return write_to_directory(dataset, target, source, err);
 }
 
 static int read_roles(void *context, unsigned array, uint64_t first, uint64_t count, void *rows,
