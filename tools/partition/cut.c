@@ -52,15 +52,6 @@ static int count_inner(void *context, const struct gnn_run *run, struct gnn_erro
 	return 0;
 }
 
-static int add_alternative(struct gnn_error *err)
-{
-	int code = err->code;
-
-	gnn_error_set(err, "%s, or " ALTERNATIVE, err->message);
-	err->code = code;
-	return -1;
-}
-
 /* `more` is what the caller has yet to allocate. */
 static int check_fit(const struct cutter *cutter, uint64_t more, struct gnn_error *err)
 {
@@ -83,7 +74,7 @@ static int check_fit(const struct cutter *cutter, uint64_t more, struct gnn_erro
 					     metis_memory(nodes, entries, parts_of(cutter, class)));
 	}
 	if (gnn_memory_require(more + most + SCAN_BYTES, "METIS", err) < 0)
-		return add_alternative(err);
+		return gnn_fail_adding(err, ", or " ALTERNATIVE);
 	return 0;
 }
 
