@@ -23,6 +23,10 @@ result() {
 	printf '"dataset":"%s","options":{"model":"gcn","seed":%s}}\n' "$1" "$2"
 }
 
+has_utf8_locale() {
+	locale -a | grep -qix 'c\.utf-*8'
+}
+
 for seed in 1 2 3; do
 	train --json --profile --seed $seed manifest >"slow$seed.log"
 	train --json --seed $seed --lr 3e-2 --skip manifest >"fast$seed.log"
@@ -61,6 +65,11 @@ check 'repeats count as seeds' '
 	holds "($(cell 1 valid <pooled) - $(cell 1 valid <apart)) ^ 2 < 1e-12"
 '
 
+check 'a result alone still stands for all its repeats' '
+	train --json --repeat 3 manifest >thrice.log && gnn-report thrice.log >table &&
+	test "$(cell 1 runs <table)" = 3 && tail -n 1 thrice.log | gnn-report | cmp - table
+'
+
 check 'other splits are other rows, unless they are averaged over' '
 	gnn-split --seed 9 graph | train --json --seed 1 >other.log &&
 	gnn-report slow1.log other.log >table && cell 2 split <table | grep stratified &&
@@ -91,6 +100,18 @@ check 'an unfinished training is left out with a warning, and alone is an error'
 	expect_exit 1 gnn-report cut.log
 '
 
+check 'so is a last line that is cut short, but not one that only lacks its line break' '
+	head -c -9 fast1.log >cut.log && gnn-report slow1.log cut.log >table 2>err &&
+	grep "cut.log ends within a line" err && test "$(wc -l <table)" = 2 &&
+	test "$(head -c -1 fast1.log | gnn-report | cell 1 runs)" = 1
+'
+
+check 'messages, byte order marks, CRLF and blank lines change nothing' '
+	gnn-report slow1.log slow2.log >table && for log in slow1.log slow2.log; do
+		printf "\357\273\277nohup: ignoring input\n  \n" && sed "s/\$/\r/" $log
+	done | gnn-report | cmp - table
+'
+
 check 'epochs that a resumed run repeats are drawn once' '
 	gnn-report --plot - fast1.log >once.svg && head -n 2 slow1.log | cat - fast1.log |
 		gnn-report --plot - | cmp - once.svg
@@ -109,6 +130,25 @@ check 'names stay text in every format' '
 	gnn-report --csv name.log | grep "^\".=1" &&
 	gnn-report --format aligned name.log | grep -F "=1|<b>*x*&??" &&
 	gnn-report --format markdown name.log | grep -F "| =1\\|\\<b\\>\\*x\\*\\&?? |"
+'
+
+check 'a name in Latin-1 is read, and one with a C1 control cannot drive the terminal' '
+	result "$(printf "caf\351")\\u009b" 1 0.5 | gnn-report --format aligned >table &&
+	grep "^café" table && { ! has_utf8_locale || grep "^café?" table; }
+'
+
+if has_utf8_locale; then
+	check 'wide characters take two columns' '
+		result 日本語 1 0.5 | gnn-report --format aligned | grep "^日本語   gcn"
+	'
+else
+	skip 'wide characters take two columns' 'there is no C.UTF-8 locale'
+fi
+
+check 'a mean over datasets is not drawn under the name of one, and a TSV log has its own' '
+	{ result one 1 0.5 && result two 1 0.7; } | gnn-report --over dataset --plot - >over.svg &&
+	grep ">mean over the datasets<" over.svg && ! grep ">one<" over.svg &&
+	gnn-report --plot - "$test_dir/data/log-v1.tsv" | grep "log-v1.tsv<"
 '
 
 check 'the picture has two curves for each row, and the stages of those with a profile' '

@@ -3,13 +3,16 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "formats/log/event.h"
+#include "formats/text/encoding.h"
 #include "lib/memory.h"
 #include "lib/types.h"
 
 #define BLOCK_BYTES (64 * GNN_KIB)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 const char *const gnn_log_stage_names[GNN_LOG_STAGES] = { "sample", "gather", "transfer", "compute",
 							  "evaluation" };
@@ -17,12 +20,14 @@ const char *const gnn_log_stage_names[GNN_LOG_STAGES] = { "sample", "gather", "t
 struct reader {
 	struct gnn_logs *logs;
 	const char *name;
+	const struct gnn_env *env;
 	size_t finished; /* trainings in this source */
 	struct gnn_log open;
 	struct gnn_log_event header;
 	struct gnn_log_event event;
 	struct gnn_log_event profile; /* the rows of a TSV log's second table */
 	bool in_profile;
+	bool unended; /* the line is the last, and has no line break */
 };
 
 static void clear_log(struct gnn_log *log)
@@ -129,10 +134,19 @@ static int take_run(struct gnn_log *log, const struct gnn_log_event *event, stru
 	return 0;
 }
 
+/* A log may lack the lines of its runs, as when only its result was kept. */
+static uint32_t count_runs(const struct gnn_log *log)
+{
+	const char *repeat = gnn_log_setting(log, "repeat");
+	unsigned long stated = repeat ? strtoul(repeat, NULL, 10) : 0;
+
+	return stated > 0 && stated < UINT32_MAX ? (uint32_t)stated : GNN_MAX(log->run_count, 1);
+}
+
 static int take_figures(struct gnn_log *log, const struct gnn_log_event *event,
 			struct gnn_error *err)
 {
-	log->run_count = GNN_MAX(log->run_count, 1);
+	log->run_count = count_runs(log);
 	if (!*gnn_log_event_text(event, "metric"))
 		return gnn_fail(err, "the result names no metric");
 	if (gnn_log_event_number(event, "valid", &log->valid.mean, err) < 0 ||
@@ -152,8 +166,8 @@ static int take_result(struct reader *reader, struct gnn_error *err)
 		log->name = gnn_strdup(reader->name, err);
 	else
 		log->name = gnn_format(err, "%s (%zu)", reader->name, reader->finished + 1);
-	if (!log->name || take_figures(log, &reader->event, err) < 0 ||
-	    take_settings(log, &reader->event, err) < 0 ||
+	if (!log->name || take_settings(log, &reader->event, err) < 0 ||
+	    take_figures(log, &reader->event, err) < 0 ||
 	    GNN_GROW(logs->all, logs->count + 1, err) < 0)
 		return -1;
 	logs->all[logs->count++] = *log;
@@ -221,12 +235,30 @@ static bool starts_with(const char *line, const char *start)
 	return strncmp(line, start, strlen(start)) == 0;
 }
 
+/* A kept stderr has ours, and those of nohup, srun and the like: "name: text". */
+static bool is_message(const char *line)
+{
+	size_t name_bytes = strspn(line, "abcdefghijklmnopqrstuvwxyz-");
+
+	return starts_with(line, "gnn-") || (name_bytes && starts_with(line + name_bytes, ": "));
+}
+
+/* A log that is still growing, or was copied so, may end within a line. */
+static int pass_over_if_cut(const struct reader *reader)
+{
+	if (!reader->unended)
+		return -1;
+	gnn_warn(reader->env, "%s ends within a line, which is left out", reader->name);
+	return 0;
+}
+
 static int take_line(struct reader *reader, char *line, struct gnn_error *err)
 {
 	int status;
 
-	/* Messages are there if stderr was kept in the same file. */
-	if (!*line || starts_with(line, "gnn-"))
+	if (starts_with(line, BYTE_ORDER_MARK))
+		line += strlen(BYTE_ORDER_MARK);
+	if (!line[strspn(line, " ")] || is_message(line))
 		return 0;
 	if (starts_with(line, "event\t")) {
 		reader->in_profile = false;
@@ -245,22 +277,34 @@ static int take_line(struct reader *reader, char *line, struct gnn_error *err)
 		status = gnn_log_event_from_tsv(&reader->event, &reader->header, line, err);
 	else
 		return gnn_fail(err, "this is no log; save the output of gnn-train --json");
-	return status < 0 ? -1 : take_event(reader, err);
+	return status < 0 ? pass_over_if_cut(reader) : take_event(reader, err);
 }
 
 static int take_lines(struct reader *reader, char *text, struct gnn_error *err)
 {
-	if (starts_with(text, "\xef\xbb\xbf"))
-		text += 3;
 	for (size_t number = 1; text; number++) {
 		char *line = strsep(&text, "\n");
 		size_t length = strlen(line);
 
 		if (length && line[length - 1] == '\r')
 			line[length - 1] = '\0';
+		reader->unended = !text;
 		if (take_line(reader, line, err) < 0)
 			return gnn_fail_at(err, "%s:%zu", reader->name, number);
 	}
+	return 0;
+}
+
+/* A dataset's name is recorded as the file system has it, which may not be in UTF-8. */
+static int end_as_utf8(char **text, uint64_t bytes, struct gnn_error *err)
+{
+	size_t growth = gnn_latin1_growth(*text, bytes);
+
+	if (GNN_GROW(*text, bytes + growth + 1, err) < 0)
+		return -1;
+	memmove(*text + growth, *text, bytes);
+	gnn_latin1_mend(*text + growth, bytes, *text);
+	(*text)[bytes + growth] = '\0';
 	return 0;
 }
 
@@ -284,20 +328,19 @@ static int read_text(struct gnn_source *source, char **text, struct gnn_error *e
 					name);
 		bytes += (uint64_t)got;
 	} while (got == BLOCK_BYTES);
-	(*text)[bytes] = '\0';
-	return 0;
+	return end_as_utf8(text, bytes, err);
 }
 
 int gnn_logs_read(struct gnn_logs *logs, struct gnn_source *source, struct gnn_error *err)
 {
-	struct reader reader = { logs, gnn_source_name(source) };
+	struct reader reader = { logs, gnn_source_name(source), gnn_source_env(source) };
 	char *text = NULL;
 	int status = read_text(source, &text, err);
 
 	if (status == 0)
 		status = take_lines(&reader, text, err);
 	if (status == 0 && (reader.finished == 0 || reader.open.run_count > 0))
-		gnn_warn(gnn_source_env(source),
+		gnn_warn(reader.env,
 			 "%s ends without a result; its unfinished training is left out",
 			 reader.name);
 	gnn_log_event_clear(&reader.event);

@@ -31,8 +31,7 @@ struct gnn_log {
 	char *name;
 	struct gnn_log_setting *settings;
 	size_t setting_count;
-	struct gnn_log_epoch
-		*epochs; /* in order, and each once, even if a resumed run repeated it */
+	struct gnn_log_epoch *epochs; /* in order, and each once, even after a resumption */
 	size_t epoch_count;
 
 	uint32_t run_count;

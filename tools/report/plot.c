@@ -1,5 +1,4 @@
-/* A section for each dataset and metric: two panels of curves, over a key with each stage's time.
- */
+/* A section for each dataset and metric: two panels of curves, over a key with stages' times. */
 #include "tools/report/report.h"
 
 #include <math.h>
@@ -18,7 +17,7 @@
 #define KEY_PITCH 20
 #define STAGE_LEFT 430
 #define STAGE_PITCH 104
-#define BAR_WIDTH 44
+#define BAR_WIDTH 38
 #define LABEL_BYTES 56
 
 struct plot {
@@ -26,9 +25,14 @@ struct plot {
 	const struct row **rows; /* by section */
 };
 
-static bool share_section(const struct row *a, const struct row *b)
+static const char *title_of(const struct plot *plot, const struct row *row)
 {
-	return strcmp(row_setting(a, "dataset"), row_setting(b, "dataset")) == 0 &&
+	return plot->report->over_datasets ? "mean over the datasets" : row_setting(row, "dataset");
+}
+
+static bool share_section(const struct plot *plot, const struct row *a, const struct row *b)
+{
+	return strcmp(title_of(plot, a), title_of(plot, b)) == 0 &&
 	       strcmp(row_setting(a, "metric"), row_setting(b, "metric")) == 0;
 }
 
@@ -36,7 +40,8 @@ static size_t section_size(const struct plot *plot, size_t first)
 {
 	size_t end = first + 1;
 
-	while (end < plot->report->row_count && share_section(plot->rows[first], plot->rows[end]))
+	while (end < plot->report->row_count &&
+	       share_section(plot, plot->rows[first], plot->rows[end]))
 		end++;
 	return end - first;
 }
@@ -69,6 +74,8 @@ static void draw_label(FILE *file, const struct report *report, const struct row
 			snprintf(label + length, sizeof(label) - length, "%s%s%s%s",
 				 length ? ", " : "", bare ? "" : name, bare ? "" : " ", value);
 	}
+	if (!*label && row->log_count == 1)
+		snprintf(label, sizeof(label), "%s", row_setting(row, "log"));
 	while (strlen(shown) > LABEL_BYTES || (shown > label && (*shown & 0xc0) == 0x80))
 		shown++;
 	fprintf(file, "<text x=\"%d\" y=\"%.1f\">%s", MARGIN + 34, y, shown > label ? "…" : "");
@@ -144,7 +151,7 @@ static void draw_section(FILE *file, const struct plot *plot, size_t first, doub
 	char title[64];
 
 	fputs("<g font-size=\"15\" font-weight=\"bold\">\n", file);
-	svg_text(file, MARGIN, top + 24, "start", row_setting(row, "dataset"));
+	svg_text(file, MARGIN, top + 24, "start", title_of(plot, row));
 	fputs("</g>\n", file);
 	svg_text(file, curves.left, curves.top - 10, "start", "training loss");
 	curves_draw(file, &curves);
@@ -176,7 +183,7 @@ static void arrange(struct plot *plot)
 		const struct row *row = &plot->report->rows[count];
 		size_t place = count;
 
-		while (place > 0 && !share_section(plot->rows[place - 1], row))
+		while (place > 0 && !share_section(plot, plot->rows[place - 1], row))
 			place--;
 		if (place == 0)
 			place = count;

@@ -1,8 +1,11 @@
 /* The table. Programs get a column for each figure, and people "mean ± deviation" in one. */
 #include "tools/report/report.h"
 
+#include <limits.h>
+#include <locale.h>
 #include <math.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "lib/memory.h"
 #include "lib/types.h"
@@ -97,20 +100,43 @@ static const char *cell_at(const struct report *report, size_t line, size_t colu
 	return *text ? text : "-";
 }
 
-/* Returns the characters written, or only counts them if there is no file. */
+struct character {
+	size_t bytes;
+	size_t width;
+	bool is_control;
+};
+
+/* Without a UTF-8 locale, a character's first byte counts as its one column. */
+static struct character character_at(const char *text)
+{
+	mbstate_t state = { 0 };
+	wchar_t code;
+	size_t bytes = mbrtowc(&code, text, strnlen(text, MB_LEN_MAX), &state);
+
+	if (bytes > MB_LEN_MAX || (bytes == 1 && (*text & 0x80)))
+		return (struct character){ 1, (*text & 0xc0) != 0x80 };
+	if (code < ' ' || (code >= 0x7f && code < 0xa0))
+		return (struct character){ bytes, 1, true };
+	return (struct character){ bytes, wcwidth(code) < 0 ? 1 : (size_t)wcwidth(code) };
+}
+
+/* Returns the columns written, or only counts them if there is no file. */
 static size_t put_text(FILE *file, const char *text, bool markdown)
 {
 	size_t width = 0;
 
-	for (; *text; text++) {
-		bool is_control = (unsigned char)*text < ' ' || *text == 0x7f;
+	while (*text) {
+		struct character next = character_at(text);
 		bool is_markup = markdown && strchr("\\`*_[]<>|&~$", *text);
 
-		width += is_markup + ((*text & 0xc0) != 0x80);
+		width += is_markup + next.width;
 		if (file && is_markup)
 			putc('\\', file);
-		if (file)
-			putc(is_control ? '?' : *text, file);
+		if (file && next.is_control)
+			putc('?', file);
+		else if (file)
+			fwrite(text, 1, next.bytes, file);
+		text += next.bytes;
 	}
 	return width;
 }
@@ -149,6 +175,7 @@ static int print_for_people(const struct report *report, bool markdown, struct g
 
 	if (GNN_GROW(grid.widths, grid.column_count, err) < 0)
 		return -1;
+	setlocale(LC_CTYPE, "C.UTF-8");
 	for (size_t line = 0; line <= report->row_count; line++) {
 		for (size_t column = 0; column < grid.column_count; column++) {
 			struct figure_text buffer;

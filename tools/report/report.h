@@ -24,6 +24,7 @@ struct report {
 	size_t row_count;
 	struct column *columns;
 	size_t column_count;
+	bool over_datasets;
 };
 
 /* `over` lists, with commas, the settings that a row averages over beside the seed; or is NULL. */

@@ -250,6 +250,7 @@ int report_build(struct report *report, const struct gnn_logs *logs, const char 
 {
 	if (check_over(logs, over, err) < 0)
 		return -1;
+	report->over_datasets = is_listed(over, "dataset");
 	for (size_t i = 0; i < logs->count; i++) {
 		struct row *row = row_for(report, &logs->all[i], over, err);
 
