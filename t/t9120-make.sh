@@ -109,8 +109,9 @@ interrupt() {
 	cat shim/log >>"$run.part" && rm -r shim && test -s "$run.model.ckpt" && test ! -e "$run.log"
 }
 
-check 'an interrupted run resumes, to the same model and with all of its log' '
-	long_run whole && wait $! && interrupt cut && { long_run cut 2>err; } && wait $! &&
+check 'an interrupted run resumes, to the same model and with all the whole lines of its log' '
+	long_run whole && wait $! && interrupt cut && printf "{\"ev" >>cut/runs/a/sage/1.part &&
+	{ long_run cut 2>err; } && wait $! &&
 	grep resuming err && cmp cut/runs/a/sage/1.model whole/runs/a/sage/1.model &&
 	test "$(grep -c "\"event\":\"epoch\"" cut/runs/a/sage/1.log)" = 3000
 '
@@ -139,6 +140,49 @@ fi
 
 check 'a dataset without files is named' '
 	expect_exit 2 grid DATASETS=nothing 2>err && grep "set nothing.files" err
+'
+
+# one [ARGUMENT]...: a grid of one run, which must then be up to date.
+one() {
+	set -- DATASETS=a MODELS=sage SEEDS=1 "$@"
+	grid "$@" >made && grid --question "$@"
+}
+
+check 'OUT may begin with ./ or ~/' '
+	one OUT=./dot && grep sage dot/report.md && HOME=$PWD one "OUT=~/home" && grep sage home/report.md
+'
+
+check 'names that make or the shell would misread are refused, even by clean' '
+	for setting in OUT= OUT=. "OUT=a b" MODELS=sage-50% MODELS=sage-lr=1 "DATASETS=a&b"; do
+		expect_exit 2 grid -n clean "$setting" 2>err && grep -e "OUT is" -e "the name" err || exit
+	done
+'
+
+check 'inputs with awkward names are watched, in a directory or in an option' '
+	gnn-gen -o arrays --nodes 50 --edges 200 --features 2 --classes 2 && mkdir day=1:0 &&
+	touch "arrays/read me:#1;\$.md" && cp table.csv day=1:0 &&
+	set -- OUT=odd "DATASETS=arrays b" b.import=--nodes=day=1:0/table.csv && one "$@" &&
+	touch arrays/read* day=1:0/* && one "$@" && test "$(grep -c gnn-import made)" = 2
+'
+
+check 'a file that an option names may be made by a rule' '
+	printf "include Makefile\nnew.csv: ; cp table.csv \$@\n" >rule.mk &&
+	one -f rule.mk OUT=ruled DATASETS=b "b.import=--nodes new.csv"
+'
+
+check 'moved results are kept, and can be added to' '
+	mkdir here && cp Makefile a.npz here && one -C here a.blocks=yes && mv here there &&
+	one -C there a.blocks=yes "SEEDS=1 2" && test "$(grep -c gnn-train made)" = 1
+'
+
+check 'a budget in the Makefile reaches the commands' '
+	printf "GNN_MEMORY = 1M\ninclude Makefile\n" >budget.mk &&
+	expect_exit 2 grid -f budget.mk OUT=budget 2>err && grep -e --memory err
+'
+
+check 'a variable that is set too late gets a warning' '
+	printf "include Makefile\nsage.train = --skip\n" >late.mk &&
+	grid -n -f late.mk 2>err && grep "after including" err && grid -n 2>err && test ! -s err
 '
 
 check 'make clean removes the results' 'grid clean && test -z "$(find results -type f)"'
