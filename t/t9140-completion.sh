@@ -20,7 +20,8 @@ check 'it completes choices, after a space or an equals sign' '
 
 check 'it leaves files and numbers to bash' '
 	test -z "$(offers gnn-train --init we)$(offers gnn-train --full co)" &&
-	test -z "$(offers gnn-train --fanout -)"
+	test -z "$(offers gnn-train --fanout -)$(offers gnn-import --like M)" &&
+	test "$(offers gnn-predict --nodes "")" = "all train valid test"
 '
 
 check 'it is registered for every command' '

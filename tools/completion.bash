@@ -10,7 +10,8 @@ _gnnmill_words() {
 		value=$(sed -nE "s/^  (-., )?$3 ([^ ]+).*/\2/p" <<<"$help")
 	fi
 	if [[ ${value-} == *'|'* ]]; then
-		compgen -W "$(sed 's/\[[^]]*\]//g; s/|/ /g' <<<"$value")" -- "$2"
+		# A choice in capitals, such as FILE, stands for something else.
+		compgen -W "$(sed 's/\[[^]]*\]//g; s/|/ /g' <<<"$value")" -X '[[:upper:]]*' -- "$2"
 	elif [[ -z ${value-} && $2 == -* ]]; then
 		compgen -W "$(sed -nE 's/^  (-., )?(--[a-z0-9-]+).*/\2/p' <<<"$help")" -- "$2"
 	fi
