@@ -10,12 +10,12 @@ from __future__ import annotations
 
 import argparse
 import statistics
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from commands import PUBLIC_DATA, markdown, quote, run, say
+from commands import choose, exit_with, need_public_data, quote, run, say
+from figures import markdown
 from workloads import GCN_RECIPE, SPLINE_RECIPE
 
 
@@ -75,14 +75,12 @@ def main() -> int:
     parser.add_argument("--runs", type=int, help="default: ten, or five for the pipeline")
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
-    if unknown := set(args.rows) - set(names):
-        parser.error(f"no row {unknown.pop()}; choose from {', '.join(names)}")
-    if not PUBLIC_DATA:
-        parser.error("set GNN_TEST_DATA to the folder of public graphs")
+    chosen = choose(parser, args.rows, names, "row")
+    data = need_public_data(parser)
 
     lines, missed = [["data and model", "gnnmill", "runs", "PyG", "floor"]], False
-    for row in (row for row in ROWS if row.name in (args.rows or names)):
-        figures = scores(row, args.runs or row.runs, PUBLIC_DATA, args.device)
+    for row in (row for row in ROWS if row.name in chosen):
+        figures = scores(row, args.runs or row.runs, data, args.device)
         say(f"{row.name}: {' '.join(f'{figure:.1f}' for figure in figures)}")
         mean = statistics.mean(figures)
         spread = f" ± {statistics.stdev(figures):.1f}" if len(figures) > 1 else ""
@@ -94,4 +92,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import hdf5plugin  # noqa: F401 (registers the zstd filter)
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
-from commands import quote, run
+from commands import exit_with, quote, run
 
 NODES = 30_000
 EDGES = 700_000
@@ -139,4 +138,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -10,14 +10,13 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
 
 import numpy as np
 import torch
-from commands import BENCH, CommandError, quote, run
+from commands import BENCH, CommandError, choose, exit_with, quote, run
 from reference import Reference
 from torch import Tensor
 
@@ -126,12 +125,11 @@ def main() -> int:
     parser.add_argument("cases", nargs="*", help="default: all, which also records the logits")
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
-    if unknown := set(args.cases) - set(table):
-        parser.error(f"no case {unknown.pop()} in {FOLDER / 'cases'}")
+    names = choose(parser, args.cases, table, "case")
 
     warnings.filterwarnings("ignore", "We do not recommend using the non-optimized CPU version")
     torch.set_num_threads(1)
-    cases = {name: Case(table[name], args.device) for name in args.cases or table}
+    cases = {name: Case(table[name], args.device) for name in names}
     with tempfile.TemporaryDirectory() as directory, contextlib.chdir(directory):
         run(f"{WITH_COMMON} import_datasets")
         passed = sum(judge(name, case) for name, case in cases.items())
@@ -142,4 +140,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import argparse
 import functools
 import json
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 BENCH = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("GNN_BUILD_DIR", BENCH.parent / "build")).resolve()
@@ -22,6 +24,7 @@ CACHE = Path(
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gnnmill"
 )
 PUBLIC_DATA = os.environ.get("GNN_TEST_DATA")
+CPUS = len(os.sched_getaffinity(0))
 
 ENVIRONMENT = {**os.environ, "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
 
@@ -49,14 +52,6 @@ class Finished:
     @property
     def records(self) -> list[dict[str, Any]]:
         return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
-
-
-@dataclass(frozen=True)
-class Figure:
-    title: str
-    value: str
-    target: str = ""
-    met: bool = True
 
 
 def quote(path: Path | str) -> str:
@@ -124,15 +119,30 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def markdown(rows: list[list[str]]) -> str:
-    """Return a table whose first row is its header, aligned so that it also reads as text."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+def in_turn(rounds: int, *sides: Callable[[], float]) -> list[float]:
+    """Return each side's median. They take turns, so that a drift in the machine hits them all."""
+    times = [[side() for side in sides] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def report(figures: list[Figure]) -> int:
-    """Print the figures, and return the exit status: 1 if a target was missed."""
-    rows = [[f.title, f.value, f.target + ("" if f.met else " (missed)")] for f in figures]
-    print(markdown([["work", "measured", "target"], *rows]))
-    return int(not all(figure.met for figure in figures))
+def choose(
+    parser: argparse.ArgumentParser, given: list[str], known: Collection[str], kind: str
+) -> list[str]:
+    """Return the names that were given, or else all that are known."""
+    if unknown := set(given) - set(known):
+        parser.error(f"no {kind} {unknown.pop()}; choose from {', '.join(known)}")
+    return given or list(known)
+
+
+def need_public_data(parser: argparse.ArgumentParser) -> str:
+    if not PUBLIC_DATA:
+        parser.error("set GNN_TEST_DATA to the folder of public graphs")
+    return PUBLIC_DATA
+
+
+def exit_with(main: Callable[[], int]) -> NoReturn:
+    """A command's failure is its own message, and no traceback."""
+    try:
+        sys.exit(main())
+    except CommandError as error:
+        sys.exit(str(error))

@@ -12,12 +12,12 @@ import contextlib
 import os
 import re
 import shutil
-import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from commands import BUILD, CommandError, Figure, Finished, quote, report, run, say
+from commands import BUILD, CPUS, CommandError, Finished, exit_with, quote, run, say
+from figures import Figure, print_figures
 from workloads import DATA, SAMPLED, TRAIN, UNJUDGED
 
 MOST_TRAFFIC = 65e9
@@ -95,7 +95,7 @@ class Bench:
         in_memory = memory.records[-2]["seconds"]
         extra_cpu = (disk.cpu_seconds - memory.cpu_seconds + loading.cpu_seconds) / self.epochs
         by_traffic = read / rates["read"] + written / rates["write"]
-        by_processor = in_memory + extra_cpu / len(os.sched_getaffinity(0))
+        by_processor = in_memory + extra_cpu / CPUS
         over = epoch / max(by_traffic, by_processor)
         models = [(self.work / f"{name}.model").read_bytes() for name in ("memory", "disk")]
         same = models[0] == models[1]
@@ -132,9 +132,8 @@ class Bench:
         if not resident:
             raise CommandError("the features fitted in memory; give a smaller --memory")
         program = f"{quote(BUILD / 'bench/disk/on_demand')} --cache-rows {resident[1]}"
-        result = self.run(f"gnn-sample {SAMPLED} --epochs 1 graph | {program} raw/x.npy").records[
-            -1
-        ]
+        done = self.run(f"gnn-sample {SAMPLED} --epochs 1 graph | {program} raw/x.npy")
+        result = done.records[-1]
         seconds = result["batch_seconds"] * disk.records[0]["batches"]
         rate = result["batch_rows"] / result["batch_seconds"]
         ratio = seconds / epoch
@@ -172,14 +171,11 @@ def main() -> int:
         bench.prepare()
         figures = [] if args.only == "prediction" else bench.training()
         figures += [] if args.only == "training" else bench.prediction()
-    except CommandError as error:
-        say(str(error))
-        return 1
     finally:
         if not args.keep:
             shutil.rmtree(bench.work, ignore_errors=True)
-    return report(figures)
+    return print_figures(figures)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -12,22 +12,22 @@ from __future__ import annotations
 
 import argparse
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 
 from commands import (
     BENCH,
     CommandError,
-    Figure,
     Finished,
+    choose,
+    exit_with,
     python_of,
     quote,
-    report,
     run,
     run_script,
     say,
 )
+from figures import Figure, print_figures
 from workloads import DATA, PRODUCTS
 
 LEAST_SPEED_UP = 3
@@ -119,8 +119,7 @@ def parse_args() -> argparse.Namespace:
     parser.add_argument("--memory", type=int, default=512, metavar="MIB", help="likewise")
     parser.add_argument("--directory", type=Path, default=DATA, help="where to work")
     args = parser.parse_args()
-    if unknown := set(args.parts) - set(PARTS):
-        parser.error(f"no part {unknown.pop()}; choose from {', '.join(PARTS)}")
+    args.parts = choose(parser, args.parts, PARTS, "part")
     return args
 
 
@@ -128,15 +127,15 @@ def main() -> int:
     args = parse_args()
     figures: list[Figure] = []
     args.directory.mkdir(parents=True, exist_ok=True)
-    for name in args.parts or PARTS:
+    for name in args.parts:
         with tempfile.TemporaryDirectory(dir=args.directory) as work:
             try:
                 figures += PARTS[name](args, Path(work).resolve())
             except CommandError as error:
                 say(f"{name}: {error}")
                 figures.append(Figure(name, "failed", "to finish", met=False))
-    return report(figures)
+    return print_figures(figures)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -10,12 +10,12 @@ from __future__ import annotations
 
 import argparse
 import statistics
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from commands import PUBLIC_DATA, Figure, quote, report, run, run_script, say
+from commands import PUBLIC_DATA, exit_with, in_turn, need_public_data, quote, run, run_script, say
+from figures import Figure, print_figures
 
 DGL_SETTING = (
     "--pairs item --history 1 --negatives 0 --popular-negatives 0 --loss margin --walks 10 "
@@ -67,8 +67,7 @@ def compare_batches(directory: Path, rounds: int) -> Figure:
     dataset, npz = MOVIELENS.prepare(directory, features=False), quote(directory / "events.npz")
     run(f"gnn-export -o {npz} {dataset}")
     fastest = min(ARRANGEMENTS, key=lambda arrangement: dgl_batch(npz, arrangement))
-    turns = [(our_batch(dataset), dgl_batch(npz, fastest)) for _ in range(rounds)]
-    ours, theirs = (statistics.median(side) for side in zip(*turns, strict=True))
+    ours, theirs = in_turn(rounds, lambda: our_batch(dataset), lambda: dgl_batch(npz, fastest))
     return Figure(
         "a batch at DGL's setting",
         f"{1000 * ours:.3f} ms; DGL {1000 * theirs:.2f} ms; {theirs / ours:.1f}x",
@@ -107,8 +106,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3, help="of the timing; 0 leaves it out")
     parser.add_argument("--runs", type=int, default=1, help="seeds to train; 0 leaves that out")
     args = parser.parse_args()
-    if not PUBLIC_DATA:
-        parser.error("set GNN_TEST_DATA to the folder of public graphs")
+    need_public_data(parser)
 
     figures = []
     with tempfile.TemporaryDirectory() as directory:
@@ -116,8 +114,8 @@ def main() -> int:
             figures.append(compare_batches(Path(directory), args.rounds))
         for log in (MOVIETWEETINGS, MOVIELENS) if args.runs else ():
             figures += judge_defaults(log, Path(directory), args.runs)
-    return report(figures)
+    return print_figures(figures)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

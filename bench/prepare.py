@@ -10,14 +10,13 @@ from __future__ import annotations
 import argparse
 import csv
 import statistics
-import sys
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from commands import PUBLIC_DATA, CommandError, Figure, markdown, quote, report, run, say
-from report import duration
+from commands import PUBLIC_DATA, choose, exit_with, need_public_data, quote, run, say
+from figures import Figure, duration, markdown, print_figures
 from workloads import DATA
 
 MOST_SECONDS = 0.15
@@ -45,7 +44,7 @@ def blocks(args: argparse.Namespace, graph: str) -> int:
     median = statistics.median(times)
     title = f"gnn-blocks, {args.threads} threads, median of {len(times)}"
     value = f"{median:.3f} s ({min(times):.3f} to {max(times):.3f})"
-    return report([Figure(title, value, f"under {MOST_SECONDS} s", median < MOST_SECONDS)])
+    return print_figures([Figure(title, value, f"under {MOST_SECONDS} s", median < MOST_SECONDS)])
 
 
 def reorder(args: argparse.Namespace, graph: str, options: str, output: str) -> Order:
@@ -101,10 +100,8 @@ def parse_args() -> argparse.Namespace:
     parser.add_argument("--device", default="auto", help="for SpMM")
     parser.add_argument("--dim", default="16,128", help="likewise")
     args = parser.parse_args()
-    if unknown := set(args.parts) - set(PARTS):
-        parser.error(f"no part {unknown.pop()}; choose from {', '.join(PARTS)}")
-    if not PUBLIC_DATA:
-        parser.error("set GNN_TEST_DATA to the folder that holds graphsaint-arxiv")
+    args.parts = choose(parser, args.parts, PARTS, "part")
+    need_public_data(parser)
     return args
 
 
@@ -113,13 +110,9 @@ def main() -> int:
     DATA.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=DATA) as work:
         graph = quote(Path(work, "arxiv"))
-        try:
-            run(f"gnn-import -o {graph} --undirected {quote(f'{PUBLIC_DATA}/graphsaint-arxiv')}")
-            return max(PARTS[name](args, graph) for name in args.parts or PARTS)
-        except CommandError as error:
-            say(str(error))
-            return 1
+        run(f"gnn-import -o {graph} --undirected {quote(f'{PUBLIC_DATA}/graphsaint-arxiv')}")
+        return max(PARTS[name](args, graph) for name in args.parts)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

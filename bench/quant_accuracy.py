@@ -9,14 +9,13 @@ from __future__ import annotations
 
 import argparse
 import itertools
-import os
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from commands import PUBLIC_DATA, Figure, markdown, quote, report, run, say
+from commands import CPUS, exit_with, need_public_data, quote, run, say
+from figures import Figure, markdown, print_figures
 from workloads import GCN_RECIPE
 
 PARTITION = "--method gcod --degree-bounds 4 --parts 12 --groups 2"
@@ -87,14 +86,13 @@ def judge(title: str, scores: dict[Setting, Score]) -> list[Figure]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--jobs", type=int, default=CPUS)
     args = parser.parse_args()
-    if not PUBLIC_DATA:
-        parser.error("set GNN_TEST_DATA to the folder of public graphs")
+    data = need_public_data(parser)
 
     with tempfile.TemporaryDirectory() as directory, ThreadPoolExecutor(args.jobs) as pool:
         for name in {name for name, _ in COLUMNS}:
-            prepare(directory, PUBLIC_DATA, name)
+            prepare(directory, data, name)
         jobs = {
             column: {s: pool.submit(score, directory, column, s, args.runs) for s in SETTINGS}
             for column in COLUMNS
@@ -106,8 +104,8 @@ def main() -> int:
         cells = [f"{scores[c][s].test:.1f} ± {scores[c][s].deviation:.1f}" for c in COLUMNS]
         rows.append([s.bits, s.extras, *cells])
     print(markdown(rows), end="\n\n")
-    return report([figure for c in COLUMNS for figure in judge(" ".join(c), scores[c])])
+    return print_figures([figure for c in COLUMNS for figure in judge(" ".join(c), scores[c])])
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

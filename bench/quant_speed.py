@@ -8,14 +8,11 @@ if a target is missed.
 from __future__ import annotations
 
 import argparse
-import re
-import statistics
-import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from commands import Figure, quote, report, run, say
+from commands import choose, exit_with, in_turn, quote, run, say
+from figures import Figure, print_figures
 from workloads import (
     ARXIV,
     CORA,
@@ -27,6 +24,7 @@ from workloads import (
     TRAIN,
     UNJUDGED,
     Graph,
+    inference_seconds,
 )
 
 EIGHT_BITS = "--act-bits 8 --weight-bits 8 --agg-bits 8"
@@ -64,11 +62,6 @@ def partitioned(graph: Graph) -> str:
     return path
 
 
-def in_turn(rounds: int, *sides: Callable[[], float]) -> list[float]:
-    times = [[side() for side in sides] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*times, strict=True)]
-
-
 def step_seconds(options: str, dataset: str) -> float:
     records = run(f"{TRAIN} {UNJUDGED} {options} {dataset}").records
     return float(records[-1]["seconds"] / records[0]["batches"])
@@ -96,9 +89,9 @@ def trained(name: str, options: str) -> str:
     return path
 
 
-def inference_seconds(operands: str) -> float:
-    done = run(f"gnn-predict --device cpu {operands} {PRODUCTS.dataset} >/dev/null")
-    return float(re.findall(r"inference took (\S+) s", done.messages)[0])
+def time_prediction(operands: str) -> float:
+    command = f"gnn-predict --device cpu {operands} {PRODUCTS.dataset} >/dev/null"
+    return inference_seconds(run(command))
 
 
 def test_accuracy(operands: str) -> float:
@@ -110,7 +103,7 @@ def time_inference(rounds: int) -> list[Figure]:
     """float32 is a plain model's inference, which is faster than a quantised one's in floats."""
     plain, quantised = trained("plain", ""), trained("8-bit", EIGHT_BITS)
     sides = [plain, f"--precision int8 {quantised}"]
-    floats, integers = in_turn(rounds, *(partial(inference_seconds, side) for side in sides))
+    floats, integers = in_turn(rounds, *(partial(time_prediction, side) for side in sides))
     score = test_accuracy(sides[1])
     rivals = {"the plain model": test_accuracy(plain), "itself": test_accuracy(quantised)}
     return [
@@ -138,13 +131,11 @@ def main() -> int:
     parser.add_argument("works", nargs="*", help=f"default: all of {', '.join(names)}")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    if unknown := set(args.works) - set(names):
-        parser.error(f"no work {unknown.pop()}; choose from {', '.join(names)}")
+    works = choose(parser, args.works, names, "work")
 
-    works = args.works or names
     figures = [time_step(step, args.rounds) for step in STEPS if step.name in works]
-    return report(figures + (time_inference(args.rounds) if "int8" in works else []))
+    return print_figures(figures + (time_inference(args.rounds) if "int8" in works else []))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

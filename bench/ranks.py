@@ -10,10 +10,10 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 from dataclasses import dataclass
 
-from commands import CommandError, Figure, markdown, report, run, say
+from commands import CommandError, exit_with, run, say
+from figures import Figure, markdown, print_figures
 from workloads import ARXIV, SAMPLED, TRAIN, UNJUDGED
 
 MPIRUN = "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --bind-to none"
@@ -106,11 +106,11 @@ def main() -> int:
         say(f"round {number + 1} of {args.rounds}")
         alone.append(train(1, options))
         shared.append(train(args.ranks, options))
-    status = report(compare(alone, shared, args.ranks))
+    status = print_figures(compare(alone, shared, args.ranks))
     print(f"\nA projection, for a step of {args.gpu_step:g} ms on each GPU:\n")
     print(projection(shared[0].gradient_bytes, args.gpu_step / 1000))
     return status
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

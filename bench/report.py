@@ -7,7 +7,7 @@ import statistics
 from dataclasses import dataclass
 from html import escape
 
-from commands import markdown
+from figures import duration, markdown, number
 from workloads import US, Samples, Workload
 
 PEERS = ("DGL", "PyG")
@@ -59,15 +59,6 @@ class Result:
             )
             verdicts["half DGL's memory"] = 2 * self.peak_mib(US) <= self.peak_mib("DGL")
         return verdicts
-
-
-def duration(seconds: float) -> str:
-    value, unit = (seconds, "s") if seconds >= 1 else (1000 * seconds, "ms")
-    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
-
-
-def number(value: float, form: str) -> str:
-    return "-" if math.isnan(value) else format(value, form)
 
 
 def table_row(result: Result) -> list[str]:

@@ -12,11 +12,10 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import os
 import tempfile
 
-from commands import Finished, markdown, run, say
-from report import duration
+from commands import CPUS, Finished, exit_with, run, say
+from figures import duration, markdown
 from workloads import FULL_GCN, SAMPLED, TRAIN, UNJUDGED
 
 GRAPH = "--nodes {nodes} --edges {edges} --features 128 --classes 40 --train-nodes {train}"
@@ -70,11 +69,11 @@ def measure(stage: str, nodes: int, threads: int, rounds: int) -> list[str]:
     ]
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=1_000_000, help="of the larger graph")
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=CPUS)
     args = parser.parse_args()
     if args.threads < 2:
         parser.error("this needs two threads or more")
@@ -86,7 +85,8 @@ def main() -> None:
             rows.append([name, *measure(stage, args.nodes, args.threads, args.rounds)])
             say("  ".join(rows[-1]))
     print(markdown(rows))
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    exit_with(main)

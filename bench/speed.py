@@ -12,14 +12,14 @@ from __future__ import annotations
 import argparse
 import os
 import re
-import sys
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import results
-from commands import BUILD, ENVIRONMENT, CommandError, quote, run, say
-from report import Limits, Result, chart, describe_method, duration, footnotes, number, table
+from commands import BUILD, CPUS, ENVIRONMENT, CommandError, choose, exit_with, quote, run, say
+from figures import duration, number
+from report import Limits, Result, chart, describe_method, footnotes, table
 from workloads import US, WORKLOADS, Sample, Samples, Workload
 
 
@@ -29,9 +29,9 @@ def measure_limits() -> Limits:
     return Limits(float(rates["fma_gflops"]) * 1e9, float(rates["memory_gbps"]) * 1e9)
 
 
-def describe_machine(threads: int) -> str:
+def describe_machine() -> str:
     found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{threads} threads of {found[1] if found else os.uname().machine}"
+    return f"{CPUS} threads of {found[1] if found else os.uname().machine}"
 
 
 def our_rounds(workload: Workload) -> Generator[Sample]:
@@ -72,11 +72,10 @@ def parse_args() -> argparse.Namespace:
     )
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="drawn if no row is missing")
     args = parser.parse_args()
-    if unknown := set(args.workloads) - set(names):
-        parser.error(f"no workload {unknown.pop()}; choose from {', '.join(names)}")
+    chosen = choose(parser, args.workloads, names, "workload")
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")
-    args.workloads = [w for w in WORKLOADS if w.name in (args.workloads or names)]
+    args.workloads = [w for w in WORKLOADS if w.name in chosen]
     return args
 
 
@@ -94,9 +93,8 @@ def print_report(rows: list[Result], limits: Limits, earlier: list[str]) -> None
 
 def main() -> int:
     args = parse_args()
-    threads = len(os.sched_getaffinity(0))
-    ENVIRONMENT.update(dict.fromkeys(("GNN_THREADS", "OMP_NUM_THREADS"), str(threads)))
-    limits, machine = measure_limits(), describe_machine(threads)
+    ENVIRONMENT.update(dict.fromkeys(("GNN_THREADS", "OMP_NUM_THREADS"), str(CPUS)))
+    limits, machine = measure_limits(), describe_machine()
     known = results.load(args.results, machine) if args.results else {}
     earlier = [name for name in known if known[name].workload not in args.workloads]
     for workload in args.workloads:
@@ -118,4 +116,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

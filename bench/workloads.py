@@ -18,6 +18,7 @@ from commands import (
     ENVIRONMENT,
     PUBLIC_DATA,
     CommandError,
+    Finished,
     quote,
     run,
     run_script,
@@ -169,15 +170,20 @@ def untrained_model() -> str:
     return path
 
 
+def inference_seconds(done: Finished) -> float:
+    """Return the time that gnn-predict reported, which is without loading and output."""
+    found = re.search(r"inference took (\S+) s", done.messages)
+    if not found:
+        raise CommandError(f"gnn-predict reported no time:\n{done.messages}")
+    return float(found[1])
+
+
 def our_inference() -> Sample:
     """From features in memory to logits, after one pass to warm up, as for the peers."""
     command = f"gnn-predict --device cpu --profile {untrained_model()} {ARXIV.dataset} >/dev/null"
     run(command)
     done = run(command)
-    found = re.search(r"inference took ([\d.]+) s", done.messages)
-    if not found:
-        raise CommandError(f"no time in the messages of {command}")
-    return Sample(float(found[1]), done.peak_mib, command_seconds=done.seconds)
+    return Sample(inference_seconds(done), done.peak_mib, command_seconds=done.seconds)
 
 
 def epochs_to_reach(accuracy: float) -> int:

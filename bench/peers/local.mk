@@ -27,6 +27,6 @@ CLEANFILES += bench/speed.json
 .PHONY: bench bench-scaling check-accuracy check-peers
 EXTRA_DIST += \
 	bench/accuracy.py bench/check_peers.py bench/commands.py bench/environment \
-	bench/reference.py bench/report.py bench/results.py bench/scaling.py bench/speed.py \
-	bench/workloads.py bench/peers/adapters.py bench/peers/make_graph.py bench/peers/peer_cora.py \
-	bench/peers/peer_train.py bench/peers/rounds.py
+	bench/figures.py bench/reference.py bench/report.py bench/results.py bench/scaling.py \
+	bench/speed.py bench/workloads.py bench/peers/adapters.py bench/peers/make_graph.py \
+	bench/peers/peer_cora.py bench/peers/peer_train.py bench/peers/rounds.py
