@@ -91,7 +91,7 @@ static int check_options(struct gnn_error *err)
 		return gnn_fail_misuse(err, "-o and --nodes both name %s", output);
 	if (options.format == FORMAT_UNSET)
 		options.format = format_of(output);
-	if (options.format == FORMAT_UNSET && (options.csv || strcmp(output, "-") == 0))
+	if (options.format == FORMAT_UNSET && (options.csv || cli_is_standard(output)))
 		options.format = FORMAT_TSV;
 	if (options.format == FORMAT_UNSET)
 		return gnn_fail_misuse(
@@ -103,7 +103,7 @@ static int check_options(struct gnn_error *err)
 static int check_not_input(const char *path, const char *operand, const struct gnn_dataset *dataset,
 			   struct gnn_error *err)
 {
-	if (!path || strcmp(path, "-") == 0)
+	if (!path || cli_is_standard(path))
 		return 0;
 	if ((operand && gnn_path_same(path, operand)) || gnn_dataset_owns(dataset, path))
 		return gnn_fail(err, "%s is part of the input; name another output", path);

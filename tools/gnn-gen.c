@@ -118,7 +118,7 @@ static bool names_npz(const char *path)
 {
 	const char *suffix = strrchr(path, '.');
 
-	return strcmp(path, "-") == 0 || (suffix && strcmp(suffix, ".npz") == 0);
+	return cli_is_standard(path) || (suffix && strcmp(suffix, ".npz") == 0);
 }
 
 static int run(struct cli *cli, struct gnn_error *err)

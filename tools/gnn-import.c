@@ -144,9 +144,9 @@ static int check_input(const char *path, bool *stdin_taken, struct gnn_error *er
 {
 	if (!path)
 		return 0;
-	if (strcmp(path, "-") != 0 && gnn_path_same(path, target.directory))
+	if (!cli_is_standard(path) && gnn_path_same(path, target.directory))
 		return gnn_fail(err, "%s is an input; give -o another directory", path);
-	if (strcmp(path, "-") != 0)
+	if (!cli_is_standard(path))
 		return 0;
 	if (*stdin_taken)
 		return gnn_fail_misuse(err, "only one input can be '-'");
@@ -160,7 +160,7 @@ static int check_files(const struct cli *cli, struct gnn_error *err)
 				like };
 	bool stdin_taken = false;
 
-	if (!target.directory || !*target.directory || strcmp(target.directory, "-") == 0)
+	if (!target.directory || !*target.directory || cli_is_standard(target.directory))
 		return gnn_fail_misuse(err, "name the dataset's directory with -o DIR");
 	for (size_t i = 0; i < GNN_COUNT(named); i++)
 		if (check_input(named[i], &stdin_taken, err) < 0)

@@ -8,6 +8,7 @@
 #include "lib/file.h"
 #include "lib/memory.h"
 #include "lib/partition/order.h"
+#include "lib/plural.h"
 #include "tools/cli.h"
 #include "tools/partition/cut.h"
 #include "tools/partition/metis.h"
@@ -125,7 +126,7 @@ static int check_dataset(const struct gnn_dataset *dataset, struct gnn_error *er
 		return 0;
 	return gnn_fail(err,
 			"%s has %" PRIu32 " node%s, too few for %" PRIu32 " %s; give fewer --%s",
-			path, node_count, node_count == 1 ? "" : "s",
+			path, node_count, gnn_plural(node_count),
 			few_groups ? options.classes.part_count : options.classes.group_count,
 			few_groups ? "parts" : "groups", few_groups ? "parts" : "groups");
 }

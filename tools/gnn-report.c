@@ -1,5 +1,4 @@
 /* Turns gnn-train's logs into a table and a picture. */
-#include <string.h>
 #include <unistd.h>
 
 #include "lib/file.h"
@@ -71,7 +70,7 @@ static int read_logs(struct gnn_logs *logs, const struct cli *cli, struct gnn_er
 
 static int show(const struct report *report, struct gnn_error *err)
 {
-	if (plot && strcmp(plot, "-") == 0)
+	if (cli_is_standard(plot))
 		return report_plot(report, plot, err);
 	if (!cli_given("format") && !cli_given("csv") && !isatty(STDOUT_FILENO))
 		format = REPORT_TSV;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "tools/cli.h"
 #include "tools/table.h"
 #include "trainer/model.h"
 #include "trainer/network/weights.h"
@@ -43,7 +44,7 @@ int model_is_file_or_stdin(const char *operand, struct gnn_error *err)
 {
 	unsigned char byte = 0;
 
-	if (operand && strcmp(operand, "-") != 0)
+	if (operand && !cli_is_standard(operand))
 		return model_is_file(operand, err);
 	if (peek(STDIN_FILENO, &byte) < 0)
 		return gnn_fail_errno(err, "cannot read standard input");

@@ -5,12 +5,13 @@
 
 #include "formats/text/encoding.h"
 #include "lib/file.h"
+#include "tools/cli.h"
 
 int svg_check_name(const char *path, struct gnn_error *err)
 {
 	const char *suffix = path ? strrchr(path, '.') : NULL;
 
-	if (!path || strcmp(path, "-") == 0 || (suffix && strcasecmp(suffix, ".svg") == 0))
+	if (!path || cli_is_standard(path) || (suffix && strcasecmp(suffix, ".svg") == 0))
 		return 0;
 	return gnn_fail_misuse(err, "--plot: expected a name that ends in .svg, found '%s'", path);
 }

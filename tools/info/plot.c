@@ -8,6 +8,7 @@
 #include "formats/store/partition.h"
 #include "formats/store/scan.h"
 #include "lib/memory.h"
+#include "lib/plural.h"
 #include "tools/svg.h"
 
 #define MOST_CELLS 256
@@ -182,7 +183,7 @@ static void draw_boundary_key(FILE *file, const struct plot *plot, enum gnn_leve
 
 	fprintf(file, "<path %s d=\"M%d %dh18\"/>\n", boundary_styles[level], KEY_LEFT, y);
 	snprintf(text, sizeof(text), "%" PRIu32 " %s%s", count, gnn_level_name(level),
-		 count == 1 ? "" : "s");
+		 gnn_plural(count));
 	svg_text(file, KEY_LEFT + 26, y + 4, "start", text);
 }
 
