@@ -6,7 +6,6 @@
 #include "tools/cli/ranks.h"
 #include "tools/train/log.h"
 #include "tools/train/options.h"
-#include "tools/train/quantize.h"
 
 static const struct cli_command command = {
 	.name = "gnn-train",
@@ -75,7 +74,7 @@ static int train(struct gnn_corpus *corpus, struct gnn_backend *backend, struct 
 		log_profile(&log, &result);
 	if (cli_flush(err) < 0)
 		return -1;
-	note_summary(corpus->env, &result);
+	log_summary(corpus->env, &result);
 	return 0;
 }
 

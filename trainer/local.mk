@@ -11,11 +11,13 @@ libtrainer_a_SOURCES += \
 	trainer/data/statistics.c trainer/data/table.c trainer/data/table.h \
 	trainer/data/transfer.c trainer/data/transform.c trainer/data/transform.h \
 	trainer/engine.c trainer/engine.h trainer/infer/infer.c trainer/infer/infer.h \
-	trainer/infer/order.c trainer/infer/order.h trainer/infer/predict.c \
-	trainer/infer/predict.h trainer/infer/sweep.c trainer/infer/sweep.h trainer/layer.c \
-	trainer/layer.h trainer/layers/convolve.c trainer/layers/convolve.h \
+	trainer/infer/order.c trainer/infer/order.h trainer/infer/plan.c trainer/infer/plan.h \
+	trainer/infer/predict.c trainer/infer/predict.h trainer/infer/sweep.c \
+	trainer/infer/sweep.h trainer/layer.c trainer/layer.h trainer/layers/convolve.c \
+	trainer/layers/convolve.h \
 	trainer/layers/gcn.c trainer/layers/gin.c trainer/layers/linear.c trainer/layers/sage.c \
-	trainer/model.c trainer/model.h trainer/models.c trainer/models.h \
+	trainer/metric.c trainer/metric.h trainer/model.c trainer/model.h trainer/models.c \
+	trainer/models.h \
 	trainer/network/network.c trainer/network/network.h trainer/network/propagate.c \
 	trainer/network/propagate.h trainer/network/state_dict.c trainer/network/weights.c \
 	trainer/network/weights.h trainer/network/workspace.c trainer/network/workspace.h \
@@ -30,6 +32,7 @@ shared_option_sources = tools/train/shared.c tools/train/shared.h
 gnn_sample_SOURCES = tools/gnn-sample.c $(shared_option_sources)
 gnn_train_SOURCES = tools/gnn-train.c $(shared_option_sources) \
 	tools/train/log.c tools/train/log.h tools/train/options.c tools/train/options.h \
-	tools/train/origin.c tools/train/origin.h
+	tools/train/origin.c tools/train/origin.h tools/train/profile.c
 gnn_predict_SOURCES = tools/gnn-predict.c $(shared_option_sources) \
-	tools/predict/print.c tools/predict/print.h
+	tools/predict/nodes.c tools/predict/nodes.h tools/predict/print.c tools/predict/print.h \
+	tools/predict/request.c tools/predict/request.h

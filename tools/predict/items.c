@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "formats/export/npy_writer.h"
 #include "formats/store/ids.h"
 #include "lib/bitset.h"
 #include "tools/recommend/items.h"
@@ -23,7 +22,7 @@ struct writer {
 	float biases[PIECE_ITEMS];
 };
 
-static int check_request(const struct item_request *request, struct gnn_error *err)
+static int check_request(const struct request *request, struct gnn_error *err)
 {
 	const char *refused = CLI_FIRST_GIVEN("score", "probabilities", "logits");
 
@@ -35,47 +34,27 @@ static int check_request(const struct item_request *request, struct gnn_error *e
 		return gnn_fail_misuse(err,
 				       "pinsage labels nothing; give --embeddings FILE.npy, or "
 				       "use gnn-recommend");
-	for (unsigned role = 0; role < GNN_ROLE_COUNT; role++)
-		if (strcmp(request->nodes, gnn_role_names[role]) == 0)
-			return gnn_fail_misuse(
-				err,
-				"--nodes: the split is of events; give all, or a file of items");
+	if (request_role(request) != GNN_ROLE_COUNT)
+		return gnn_fail_misuse(
+			err, "--nodes: the split is of events; give all, or a file of items");
 	return 0;
 }
 
-static int add_item(void *context, uint32_t item, struct gnn_error *err)
+static int choose_items(struct writer *writer, const struct gnn_corpus *corpus,
+			const struct request *request, struct gnn_error *err)
 {
-	struct writer *writer = context;
-
-	(void)err;
-	writer->count += !gnn_bitset_has(writer->wanted, item);
-	gnn_bitset_add(writer->wanted, item);
-	return 0;
-}
-
-static int choose_items(struct writer *writer, struct gnn_corpus *corpus, const char *nodes,
-			struct gnn_error *err)
-{
-	if (strcmp(nodes, "all") == 0) {
-		writer->count = corpus->summary.node_count;
+	writer->count = corpus->summary.node_count;
+	if (!request_list(request))
 		return 0;
-	}
-	writer->wanted = gnn_bitset_new(corpus->summary.node_count, err);
-	if (!writer->wanted)
-		return -1;
-	return gnn_ids_read_file(corpus->dataset, nodes, NULL, add_item, writer, err);
+	writer->wanted = request_read_list(request, corpus, &writer->count, err);
+	return writer->wanted ? 0 : -1;
 }
 
 static int open_outputs(struct writer *writer, uint32_t width, struct gnn_corpus *corpus,
-			const struct cli *cli, const struct item_request *request,
-			struct gnn_error *err)
+			const struct cli *cli, const struct request *request, struct gnn_error *err)
 {
-	const char *inputs[] = { cli->operands[0], cli->operands[1], corpus->name, request->nodes };
-	struct gnn_npy_shape shape = { GNN_F32, 2, { writer->count, width } };
-
-	if (check_output(request->embeddings, inputs, GNN_COUNT(inputs), err) < 0)
-		return -1;
-	writer->output = gnn_npy_create(request->embeddings, &shape, err);
+	writer->output = request_create_array(request, cli, corpus, request->embeddings,
+					      writer->count, width, err);
 	if (!writer->output || GNN_GROW(writer->rows, (uint64_t)PIECE_ITEMS * width, err) < 0)
 		return -1;
 	if (cli_is_standard(request->embeddings))
@@ -137,26 +116,28 @@ static int write_all(struct writer *writer, struct gnn_error *err)
 }
 
 static int predict(struct writer *writer, struct gnn_model *model, struct gnn_corpus *corpus,
-		   const struct cli *cli, const struct item_request *request, struct gnn_error *err)
+		   const struct cli *cli, const struct request *request, struct gnn_error *err)
 {
 	double start;
+	double seconds;
 
 	if (check_request(request, err) < 0 ||
 	    items_open(&writer->items, model, cli->operands[0], corpus, err) < 0 ||
-	    choose_items(writer, corpus, request->nodes, err) < 0 ||
+	    choose_items(writer, corpus, request, err) < 0 ||
 	    open_outputs(writer, model->settings.hidden, corpus, cli, request, err) < 0)
 		return -1;
 	start = gnn_now();
 	if (items_embed(&writer->items, model, &cli->env, 1, err) < 0)
 		return -1;
-	if (request->profile)
-		gnn_note(&cli->env, "inference took %.6f s, without loading and output",
-			 gnn_now() - start);
-	return write_all(writer, err);
+	seconds = gnn_now() - start;
+	if (write_all(writer, err) < 0)
+		return -1;
+	request_note_times(request, &cli->env, seconds);
+	return 0;
 }
 
 int predict_items(struct gnn_model *model, struct gnn_corpus *corpus, const struct cli *cli,
-		  const struct item_request *request, struct gnn_error *err)
+		  const struct request *request, struct gnn_error *err)
 {
 	struct writer writer = { .table = { stdout, request->csv } };
 	int status = predict(&writer, model, corpus, cli, request, err);

@@ -2,19 +2,10 @@
 #ifndef GNN_TOOLS_PREDICT_ITEMS_H
 #define GNN_TOOLS_PREDICT_ITEMS_H
 
-#include "tools/cli.h"
-#include "trainer/data/corpus.h"
-#include "trainer/model.h"
-
-struct item_request {
-	const char *embeddings;
-	const char *nodes; /* "all", or a file of item ids */
-	bool csv;
-	bool profile;
-};
+#include "tools/predict/request.h"
 
 /* Writes the items' embeddings, and prints each one's id and bias in the same order. */
 int predict_items(struct gnn_model *model, struct gnn_corpus *corpus, const struct cli *cli,
-		  const struct item_request *request, struct gnn_error *err);
+		  const struct request *request, struct gnn_error *err);
 
 #endif

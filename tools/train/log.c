@@ -3,13 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/machine.h"
-#include "lib/memory.h"
+#include "lib/plural.h"
 #include "tools/cli.h"
 #include "tools/table.h"
 #include "tools/train/options.h"
 #include "tools/train/origin.h"
-#include "tools/train/quantize.h"
 
 /* All events share the columns of the TSV table, and leave those empty that they do not have. */
 enum column {
@@ -35,6 +33,8 @@ static const char *const column_names[COLUMNS] = {
 	"test_std", "batches", "seconds", "hits",  "ndcg",  "popular_valid", "popular_test",
 };
 
+#define WIDTH_COLUMNS "\tmodel\tact_bits\tweight_bits\tagg_bits\tmean_bits"
+
 struct event {
 	const char *name;
 	const char *metric; /* may be NULL */
@@ -49,7 +49,7 @@ static void set(struct event *event, enum column column, double value)
 	event->values[column] = value;
 }
 
-static void print_member(const char *name, double value)
+void log_member(const char *name, double value)
 {
 	printf(",\"%s\":", name);
 	json_number(stdout, value);
@@ -61,6 +61,23 @@ static void set_top(struct event *event, struct gnn_top_scores scores)
 	set(event, NDCG, scores.ndcg);
 }
 
+/* Continues a JSON object, or a row of WIDTH_COLUMNS, which NULL leaves empty. */
+static void print_widths(const struct gnn_settings *settings, bool json)
+{
+	if (!settings) {
+		fputs("\t\t\t\t\t", stdout);
+		return;
+	}
+
+	const struct gnn_quantization *quantization = &settings->quantization;
+
+	printf(json ? ",\"model\":\"%s\",\"act_bits\":%u,\"weight_bits\":%u,\"agg_bits\":%u,"
+		      "\"mean_bits\":%.7g"
+		    : "\t%s\t%u\t%u\t%u\t%.7g",
+	       settings->model, quantization->act_bits, quantization->weight_bits,
+	       quantization->agg_bits, gnn_mean_bits(quantization));
+}
+
 static void print_json(const struct log *log, const struct event *event)
 {
 	printf("{\"event\":\"%s\"", event->name);
@@ -68,7 +85,7 @@ static void print_json(const struct log *log, const struct event *event)
 		printf(",\"metric\":\"%s\"", event->metric);
 	for (unsigned column = 0; column < COLUMNS; column++)
 		if (event->columns & (1U << column))
-			print_member(column_names[column], event->values[column]);
+			log_member(column_names[column], event->values[column]);
 	if (event->quantized)
 		print_widths(event->quantized, true);
 	if (strcmp(event->name, "result") == 0)
@@ -233,66 +250,25 @@ void log_result(struct log *log, const struct gnn_training_result *result)
 		align_baseline(event.metric, &result->baseline);
 }
 
-static const char *const stage_names[GNN_STAGE_COUNT] = { "sample", "gather", "transfer",
-							  "compute" };
-
-/* Compute, unless it spent much of its time waiting; then the busiest of the others. */
-static const char *slowest_stage(const struct gnn_stage_time *stages)
+void log_summary(const struct gnn_env *env, const struct gnn_training_result *result)
 {
-	unsigned slowest = 0;
+	const struct gnn_quantization *quantization = &result->settings.quantization;
+	const uint32_t *mixed = quantization->mixed_bits;
+	char widths[96] = "32 bits";
+	char test[96] = "";
 
-	if (stages[GNN_STAGE_COMPUTE].waiting <= stages[GNN_STAGE_COMPUTE].busy / 10)
-		return stage_names[GNN_STAGE_COMPUTE];
-	for (unsigned stage = 1; stage < GNN_STAGE_COMPUTE; stage++)
-		if (stages[stage].busy > stages[slowest].busy)
-			slowest = stage;
-	return stage_names[slowest];
-}
-
-static void print_figure(const struct log *log, const char *name, double value)
-{
-	if (log->style == LOG_JSON)
-		print_member(name, value);
-	else
-		printf(log->style == LOG_TSV ? "%s\t%.12g\n" : "%-20s %.12g\n", name, value);
-}
-
-static double six_places(double value)
-{
-	return round(value * 1e6) / 1e6;
-}
-
-static void print_time(const struct log *log, const char *stage, const char *what, double seconds)
-{
-	char name[32];
-
-	snprintf(name, sizeof(name), "%s_%s", stage, what);
-	print_figure(log, name, six_places(seconds));
-}
-
-void log_profile(const struct log *log, const struct gnn_training_result *result)
-{
-	const struct gnn_feed_profile *profile = &result->profile;
-	const char *slowest = slowest_stage(profile->stages);
-	double misses = (double)profile->cache.cold_rows / (double)GNN_MAX(profile->cache.rows, 1);
-
-	if (log->style == LOG_JSON)
-		printf("{\"event\":\"profile\",\"slowest\":\"%s\"", slowest);
-	else if (log->style == LOG_TSV)
-		printf("\nprofile\tvalue\nslowest\t%s\n", slowest);
-	else
-		printf("\n%-20s %s\n", "slowest", slowest);
-	for (unsigned stage = 0; stage < GNN_STAGE_COUNT; stage++) {
-		print_time(log, stage_names[stage], "busy", profile->stages[stage].busy);
-		print_time(log, stage_names[stage], "waiting", profile->stages[stage].waiting);
-	}
-	print_time(log, "first", "wait", profile->first_wait);
-	print_time(log, "evaluation", "busy", result->evaluation_seconds);
-	print_figure(log, "hit_rate", six_places(1 - misses));
-	print_figure(log, "bytes_read", (double)gnn_bytes_read());
-	print_figure(log, "bytes_decoded", (double)result->decoded_bytes);
-	print_figure(log, "bytes_written", (double)gnn_bytes_written());
-	print_figure(log, "epochs", (double)log->epoch_count);
-	if (log->style == LOG_JSON)
-		puts("}");
+	if (result->runs < 2 && !gnn_is_quantized(quantization))
+		return;
+	if (mixed[1])
+		snprintf(widths, sizeof(widths), "act and agg %u to %u bits, weights %u", mixed[0],
+			 mixed[1], quantization->weight_bits);
+	else if (gnn_is_quantized(quantization))
+		snprintf(widths, sizeof(widths), "act %u bits, agg %u, weights %u",
+			 quantization->act_bits, quantization->agg_bits, quantization->weight_bits);
+	if (!isnan(result->mean.test))
+		snprintf(test, sizeof(test), ": test %s %.4f +/- %.4f",
+			 gnn_metric_names[result->metric], result->mean.test,
+			 result->test_deviation);
+	gnn_note(env, "%s, %s, mean width %.2f%s over %u run%s", result->settings.model, widths,
+		 gnn_mean_bits(quantization), test, result->runs, gnn_plural(result->runs));
 }

@@ -25,4 +25,10 @@ int log_run(void *log, uint32_t run, const struct gnn_run_result *result, struct
 void log_result(struct log *log, const struct gnn_training_result *result);
 void log_profile(const struct log *log, const struct gnn_training_result *result);
 
+/* A note on repeated or quantised runs: the model, the widths, and the test figures. */
+void log_summary(const struct gnn_env *env, const struct gnn_training_result *result);
+
+/* Continues a JSON object. */
+void log_member(const char *name, double value);
+
 #endif

@@ -1,9 +1,7 @@
 #include "tools/train/quantize.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "lib/plural.h"
 #include "lib/ranks/ranks.h"
 #include "tools/train/shared.h"
 #include "trainer/quant/layers.h"
@@ -132,43 +130,4 @@ int settle_quantization(const char *model, struct gnn_quantization *quantization
 				       "it cannot run on several ranks; give --clip 0");
 	*quantization = wanted;
 	return 0;
-}
-
-void print_widths(const struct gnn_settings *settings, bool json)
-{
-	if (!settings) {
-		fputs("\t\t\t\t\t", stdout);
-		return;
-	}
-
-	const struct gnn_quantization *quantization = &settings->quantization;
-
-	printf(json ? ",\"model\":\"%s\",\"act_bits\":%u,\"weight_bits\":%u,\"agg_bits\":%u,"
-		      "\"mean_bits\":%.7g"
-		    : "\t%s\t%u\t%u\t%u\t%.7g",
-	       settings->model, quantization->act_bits, quantization->weight_bits,
-	       quantization->agg_bits, gnn_mean_bits(quantization));
-}
-
-void note_summary(const struct gnn_env *env, const struct gnn_training_result *result)
-{
-	const struct gnn_quantization *quantization = &result->settings.quantization;
-	const uint32_t *mixed = quantization->mixed_bits;
-	char widths[96] = "32 bits";
-	char test[96] = "";
-
-	if (result->runs < 2 && !gnn_is_quantized(quantization))
-		return;
-	if (mixed[1])
-		snprintf(widths, sizeof(widths), "act and agg %u to %u bits, weights %u", mixed[0],
-			 mixed[1], quantization->weight_bits);
-	else if (gnn_is_quantized(quantization))
-		snprintf(widths, sizeof(widths), "act %u bits, agg %u, weights %u",
-			 quantization->act_bits, quantization->agg_bits, quantization->weight_bits);
-	if (!isnan(result->mean.test))
-		snprintf(test, sizeof(test), ": test %s %.4f +/- %.4f",
-			 gnn_metric_names[result->metric], result->mean.test,
-			 result->test_deviation);
-	gnn_note(env, "%s, %s, mean width %.2f%s over %u run%s", result->settings.model, widths,
-		 gnn_mean_bits(quantization), test, result->runs, gnn_plural(result->runs));
 }

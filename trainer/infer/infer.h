@@ -21,11 +21,4 @@ struct gnn_inference {
 int gnn_infer(struct gnn_engine *engine, struct gnn_corpus *corpus,
 	      const struct gnn_inference *inference, struct gnn_error *err);
 
-/* What it needs when all that it writes may go to disk. */
-struct gnn_needs gnn_infer_needs(struct gnn_engine *engine, struct gnn_corpus *corpus);
-
-/* Fails if the layers' outputs for these nodes might fit neither in memory nor in scratch space. */
-int gnn_infer_check_scratch(struct gnn_engine *engine, struct gnn_corpus *corpus,
-			    struct gnn_row_list nodes, struct gnn_error *err);
-
 #endif

@@ -1,7 +1,8 @@
 #include "trainer/infer/predict.h"
 
-#include "trainer/quant/chunks.h"
+#include "trainer/infer/plan.h"
 #include "trainer/quant/int8/infer.h"
+#include "trainer/quant/marks.h"
 
 struct prediction {
 	struct gnn_engine *engine;

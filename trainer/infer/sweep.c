@@ -10,6 +10,20 @@ void gnn_sweep_extend(struct gnn_sweep *sweep)
 		sweep->end_unit++;
 }
 
+const struct gnn_unit *gnn_sweep_next_unit(const struct gnn_sweep *sweep)
+{
+	const struct gnn_network *network = sweep->network;
+
+	return sweep->end_unit < network->unit_count ? &network->units[sweep->end_unit] : NULL;
+}
+
+unsigned gnn_sweep_depth(const struct gnn_sweep *sweep)
+{
+	const struct gnn_unit *next = gnn_sweep_next_unit(sweep);
+
+	return next ? next->hop + 1 : 0;
+}
+
 static bool narrows(const struct gnn_sweep *sweep)
 {
 	const struct gnn_unit *next = &sweep->network->units[sweep->end_unit];

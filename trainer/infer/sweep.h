@@ -32,6 +32,12 @@ void gnn_sweep_extend(struct gnn_sweep *sweep);
 /* Starts the next sweep, if there is one. */
 bool gnn_sweep_advance(struct gnn_sweep *sweep);
 
+/* The unit that reads what a sweep yields, or NULL after the last. */
+const struct gnn_unit *gnn_sweep_next_unit(const struct gnn_sweep *sweep);
+
+/* How many hops out the rows that a sweep computes reach. */
+unsigned gnn_sweep_depth(const struct gnn_sweep *sweep);
+
 /* Of its last unit's rows, and of those that it yields, which may be narrower or absent. */
 uint32_t gnn_sweep_full_width(const struct gnn_sweep *sweep);
 uint32_t gnn_sweep_width(const struct gnn_sweep *sweep);

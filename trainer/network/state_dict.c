@@ -8,7 +8,7 @@
 #include "formats/arrays/npy.h"
 #include "formats/export/npy_writer.h"
 #include "lib/memory.h"
-#include "trainer/quant/stored.h"
+#include "trainer/quant/codes.h"
 
 static int export_weight(struct gnn_npz_writer *npz, const struct gnn_weight *weight,
 			 const float *values, struct gnn_error *err)

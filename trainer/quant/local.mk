@@ -9,7 +9,9 @@ cuda_headers += $(quantize_headers)
 
 libtrainer_a_SOURCES += \
 	trainer/quant/aggregating.c trainer/quant/chunks.c trainer/quant/chunks.h \
-	trainer/quant/layers.c trainer/quant/layers.h trainer/quant/projecting.c \
+	trainer/quant/codes.c trainer/quant/codes.h trainer/quant/layers.c trainer/quant/layers.h \
+	trainer/quant/marks.c trainer/quant/marks.h trainer/quant/operands.c \
+	trainer/quant/operands.h trainer/quant/projecting.c \
 	trainer/quant/quantization.h trainer/quant/roster.c trainer/quant/roster.h \
 	trainer/quant/step.c trainer/quant/step.h trainer/quant/stored.c trainer/quant/stored.h \
 	trainer/quant/int8/features.c trainer/quant/int8/infer.c trainer/quant/int8/infer.h \

@@ -42,6 +42,11 @@ static inline bool gnn_step_has_root(const struct gnn_step *step)
 	return step->layout->weights[1] >= 0 && !gnn_step_is_gin(step);
 }
 
+static inline bool gnn_step_takes_maximum(const struct gnn_step *step)
+{
+	return step->layer->settings->reduction == GNN_REDUCE_MAX;
+}
+
 static inline bool gnn_step_rounds(const struct gnn_step *step, enum gnn_quant_site site)
 {
 	return gnn_site_widths(step->quantization, site)->bits[0] != GNN_BITS_OFF;

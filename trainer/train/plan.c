@@ -3,7 +3,7 @@
 
 #include "lib/memory.h"
 #include "trainer/data/payload.h"
-#include "trainer/infer/infer.h"
+#include "trainer/infer/plan.h"
 #include "trainer/ranks/relay.h"
 #include "trainer/train/prune.h"
 

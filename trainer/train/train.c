@@ -12,7 +12,7 @@
 #include "lib/ranks/ranks.h"
 #include "trainer/network/weights.h"
 #include "trainer/pinsage/train.h"
-#include "trainer/quant/chunks.h"
+#include "trainer/quant/marks.h"
 
 static void start_run(struct gnn_trainer *trainer, uint32_t run)
 {

@@ -1,8 +1,8 @@
 #include "trainer/quant/int8/units.h"
 
 #include "lib/memory.h"
+#include "trainer/quant/codes.h"
 #include "trainer/quant/layers.h"
-#include "trainer/quant/stored.h"
 
 static void encode_output(struct gnn_integer_weights *weights, const float *values, uint32_t output,
 			  struct gnn_grid grid, int8_t *codes)
