@@ -54,6 +54,11 @@ tags --model gat
 amounts --model gin
 END
 
+check_cuda 'a model that cannot use cuSPARSE says so' '
+	set -- --device cuda --kernels cusparse --epochs 0 --no-test --eval-every 0 dense &&
+	train a --model gat "$@" && grep "warning: .*no kernels in cuSPARSE" a.err &&
+	train a --model gcn "$@" && ! grep warning a.err
+'
 check_cuda 'the bytes are the same piped, with --features, and on 5 threads' '
 	for graph in dense sparse; do
 		train a --device cuda $batches --eval-fanout 3,2 --threads 1 $graph &&

@@ -127,6 +127,10 @@ check '-o replaces a model, but no other file without --force, and never an inpu
 	fails 1 directory "$@" -o graph graph && fails 1 inputs "$@" --force -o graph/manifest graph &&
 	fails 1 absent/m "$@" -o absent/m graph && gnn-info --check graph
 '
+check 'nor does its checkpoint' '
+	gnn-sample $brief graph >fed.ckpt && cp fed.ckpt before &&
+	fails 1 inputs gnn-train -q --device cpu --hidden 8 --force -o fed fed.ckpt && cmp before fed.ckpt
+'
 check 'an output that cannot be written is refused before the training' '
 	set -- gnn-train -q --device cpu --hidden 8 $brief && echo precious >other.ckpt &&
 	fails 1 other.ckpt "$@" -o other graph && test ! -s out && grep precious other.ckpt &&
@@ -156,6 +160,34 @@ middle --metric auc --positive absent
 --aggregate --model gat --aggregate max
 --closed --model spline --closed 2
 END
+
+while read -r name options; do
+	check "$name is ignored with $options, and a warning says so" '
+		gnn-train -q --device cpu --epochs 1 $options kinds >out 2>err && cat err &&
+		grep -q -e "warning: $name" err && test "$(wc -l <err)" = 1
+	'
+done <<END
+--sample-on --model mlp --sample-on gpu
+--sampler --model mlp --sampler labor
+--fanout --model mlp --layers 2 --fanout 3,3
+kernels:.csr --model mlp --kernels tiles
+kernels:.csr --layers 2 --kernels cusparse
+--dropout --layers 1 --dropout 0.3
+--norm --layers 1 --norm layer
+--hidden --layers 1 --hidden 4
+--clip --layers 2 --act-bits 32 --weight-bits 8 --clip 0.1
+--eval-fanout --fanout 2 --eval-fanout 2 --eval-every 0 --no-test
+--eval-every --fanout 2 --random-labels 2 --eval-every 2
+--no-replay --layers 2 --no-replay
+--device-memory --layers 2 --device-memory 1G
+--checkpoint-every --layers 2 --checkpoint-every 5
+END
+check 'options that count get no warning' '
+	for options in "--model mlp --fanout 3,3" "--model gin --layers 1 --hidden 4 --dropout 0" \
+		"--model agnn --layers 1 --hidden 4 --dropout 0.3 --sample-on cpu --kernels csr"; do
+		gnn-train -q --device cpu --epochs 1 $options kinds >out 2>err && test ! -s err || exit
+	done
+'
 
 # Node i has 1, 2 or 4 edges in, and each carries that degree over the largest, times the scale.
 import_attributes() {

@@ -118,6 +118,19 @@ check 'an array replaces neither an input nor the other array' '
 	cmp before kinds.model &&
 	fails 2 both predict --logits new.npy --embeddings ./new.npy kinds.model kinds
 '
+check 'nor a shard through a link, nor a split that lies elsewhere' '
+	ln -s kinds/graph-00000-*.h5 link.npy && fails 1 inputs predict --logits link.npy kinds.model kinds &&
+	mkdir splits && gnn-split -q -o splits --name far kinds >manifest &&
+	fails 1 inputs predict --logits splits/split-far.h5 kinds.model manifest && gnn-info --check manifest
+'
+check 'but it may have the name of the nodes chosen, and be written again' '
+	: >test && predict --nodes test --logits test kinds.model kinds && grep -aq NUMPY test
+'
+check 'options without effect get a warning' '
+	predict --logits - --probabilities --csv --kernels cusparse kinds.model kinds 2>err | cmp - logits.npy &&
+	grep "warning: --probabilities" err && grep "warning: --csv" err && grep "warning: .*cuSPARSE" err &&
+	predict --score --positive low kinds.model kinds 2>err | cmp - scores && grep "warning: --positive" err
+'
 check 'an empty list gives the header alone' '
 	gnn-split -q --fractions 1,0,0 --name whole rare >manifest &&
 	test "$(predict --nodes test rare.model manifest | xargs)" = "id label probability"

@@ -172,6 +172,10 @@ check 'exported integers and scales give the exported weights, which --init read
 	train n $batches --init m.npz dense && gnn-export -q -o n.npz n &&
 	train m $batches $mixed --init n.npz parts
 '
+check 'ranges that are damaged are not taken for absent ones' '
+	magic=$(grep -abo -e convs.0.ranges.npy -e NUMPY m.npz | sed -n "/ranges/ { n; s/:.*//p; q; }") &&
+	damage m.npz "$magic" && refused 1 convs.0.ranges $batches $eight --init m.npz dense
+'
 check 'mistakes are refused' '
 	refused 2 "1 to 16" --act-bits 17 dense && refused 2 "1 to 16" --weight-bits 0 dense &&
 	refused 2 MIN,MAX --mixed-bits 4,2 parts && refused 2 MIN,MAX --mixed-bits 4 parts &&

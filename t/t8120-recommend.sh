@@ -101,7 +101,7 @@ check 'other mistakes say what to do' '
 	import_shop bare log.csv && fails 1 "does not fit" recommend m bare &&
 	train b --epochs 0 --no-test bare && fails 1 titles recommend --titles b bare &&
 	sed "s/,i\([0-9]\)/,j\1/" log.csv >other.csv && import_shop other other.csv &&
-	fails 1 "none of its items" recommend b other
+	fails 1 "does not fit b: .*none of its items" recommend b other
 '
 check 'gnn-predict writes the rows of chosen items, in the order of the dataset' '
 	echo i2300 i1 | predict --nodes - --embeddings few.npy m shop >rows &&

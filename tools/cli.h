@@ -84,6 +84,9 @@ const char *cli_first_given(const char *const *names);
 
 #define CLI_FIRST_GIVEN(...) cli_first_given((const char *const[]){ __VA_ARGS__, NULL })
 
+/* If it held this one, warns that "--NAME is ignored, since REASON". */
+void cli_warn_ignored(const struct gnn_env *env, const char *name, const char *reason);
+
 static inline bool cli_is_standard(const char *path)
 {
 	return path && strcmp(path, "-") == 0;

@@ -213,12 +213,25 @@ static bool is_wanted(enum gnn_kernels kernels)
 	return device.kernels == GNN_KERNELS_AUTO || device.kernels == kernels;
 }
 
+static void warn_of_ignored(const struct bench *bench)
+{
+	bool runs_tiles = bench->device.device != GNN_DEVICE_CPU && bench->blocks &&
+			  is_wanted(GNN_KERNELS_TILES);
+
+	warn_of_device_memory(bench->env);
+	if (options.check)
+		cli_warn_ignored(bench->env, "repeat", "--check takes no times");
+	if (device.precision != GNN_PRECISION_F32 && !runs_tiles)
+		cli_warn_ignored(bench->env, "precision", "only tiles round their inputs");
+}
+
 static int run_ways(struct bench *bench, struct gnn_error *err)
 {
 	bool on_cpu = bench->device.device == GNN_DEVICE_CPU;
 
+	warn_of_ignored(bench);
 	if (on_cpu && !is_wanted(GNN_KERNELS_CSR))
-		gnn_note(bench->env, "kernels: csr, since --kernels %s needs a GPU",
+		gnn_warn(bench->env, "kernels: csr, since --kernels %s needs a GPU",
 			 family_names[device.kernels]);
 	if ((on_cpu || is_wanted(GNN_KERNELS_CSR)) &&
 	    run_way(bench, GNN_KERNELS_CSR, 0, NULL, err) < 0)

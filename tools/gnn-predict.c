@@ -4,6 +4,7 @@
 #include "tools/cli/ranks.h"
 #include "tools/predict/items.h"
 #include "tools/predict/nodes.h"
+#include "tools/train/output.h"
 #include "tools/train/shared.h"
 
 static struct request request = { .nodes = "all", .metric = GNN_METRIC_DEFAULT };
@@ -40,22 +41,26 @@ static const struct cli_command command = {
 	.output = &request.logits,
 };
 
-static int check_options(const struct cli *cli, struct gnn_error *err)
+static int check_outputs(struct gnn_error *err)
 {
-	const char *dataset = cli->operands[1] ? cli->operands[1] : "-";
+	int same;
 
-	if (cli_is_standard(cli->operands[0]) + cli_is_standard(dataset) +
-		    cli_is_standard(request.nodes) >
-	    1)
-		return gnn_fail_misuse(err,
-				       "only one input can be standard input; name the dataset");
 	if (cli_is_standard(request.logits) + cli_is_standard(request.embeddings) + request.score >
 	    1)
 		return gnn_fail_misuse(err, "only one output can go to standard output");
-	if (request.logits && request.embeddings &&
-	    is_same_output(request.logits, request.embeddings))
+	if (!request.logits || !request.embeddings)
+		return 0;
+	same = is_same_output(request.logits, request.embeddings, err);
+	if (same > 0)
 		return gnn_fail_misuse(err, "--logits and --embeddings both name %s",
 				       request.logits);
+	return same;
+}
+
+static int check_options(const struct cli *cli, struct gnn_error *err)
+{
+	if (check_outputs(err) < 0)
+		return -1;
 	if (request.score && request.probabilities)
 		return gnn_fail_misuse(
 			err, "--score prints no row for each node, so no --probabilities");
@@ -63,15 +68,22 @@ static int check_options(const struct cli *cli, struct gnn_error *err)
 		return gnn_fail_misuse(err, "--metric and --positive are for --score");
 	if (device.precision == GNN_PRECISION_INT8 && device.device == GNN_DEVICE_CUDA)
 		return gnn_fail_misuse(err, "--precision int8 runs on the CPU; drop --device");
-	return cli_check_stdin(cli->operands[0], err) < 0 ? -1 : cli_check_stdin(dataset, err);
+	return check_model_operands(cli, request_list(&request), err);
+}
+
+static void warn_of_table_options(const struct gnn_env *env)
+{
+	const char *reason = "the array takes the table's place on standard output";
+
+	if (!cli_is_standard(request.logits) && !cli_is_standard(request.embeddings))
+		return;
+	cli_warn_ignored(env, "probabilities", reason);
+	cli_warn_ignored(env, "csv", reason);
 }
 
 static int predict(struct gnn_model *model, struct gnn_corpus *corpus, const struct cli *cli,
 		   struct gnn_error *err)
 {
-	if (gnn_frames_detect(GNN_MODEL_FRAMES, cli->operands[1], err) > 0)
-		return gnn_fail_misuse(err, "%s is a model, and the dataset comes second",
-				       cli->operands[1]);
 	request.started = gnn_now();
 	if (cli_share_input(cli->operands[0], err) < 0 ||
 	    gnn_model_load(model, cli->operands[0], &cli->env, err) < 0 ||
@@ -83,6 +95,7 @@ static int predict(struct gnn_model *model, struct gnn_corpus *corpus, const str
 
 	if (gnn_ranks_compare(&weights, 1, err) < 0)
 		return -1;
+	warn_of_table_options(&cli->env);
 	if (!gnn_is_pinsage(&model->settings))
 		return predict_nodes(model, corpus, cli, &request, err);
 	return gnn_rank() == 0 ? predict_items(model, corpus, cli, &request, err) : 0;

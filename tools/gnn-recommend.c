@@ -1,6 +1,4 @@
 /* Prints the best items for users, or the most similar ones for items. */
-#include <string.h>
-
 #include "formats/store/ids.h"
 #include "lib/memory.h"
 #include "tools/recommend/items.h"
@@ -55,20 +53,9 @@ struct recommender {
 
 static int check_options(const struct cli *cli, struct gnn_error *err)
 {
-	const char *dataset = cli->operands[1] ? cli->operands[1] : "-";
-	const char *list = options.users ? options.users : options.items;
-
 	if (options.users && options.items)
 		return gnn_fail_misuse(err, "give --users or --items, not both");
-	if (cli_is_standard(cli->operands[0]) + cli_is_standard(dataset) + cli_is_standard(list) >
-	    1)
-		return gnn_fail_misuse(err,
-				       "only one input can be standard input; name the dataset");
-	if (gnn_frames_detect(GNN_MODEL_FRAMES, dataset, err) > 0)
-		return gnn_fail_misuse(err, "%s is a model, and the dataset comes second", dataset);
-	if (list && cli_check_stdin(list, err) < 0)
-		return -1;
-	return cli_check_stdin(cli->operands[0], err) < 0 ? -1 : cli_check_stdin(dataset, err);
+	return check_model_operands(cli, options.users ? options.users : options.items, err);
 }
 
 static int open_inputs(struct recommender *self, const struct cli *cli, struct gnn_error *err)
@@ -82,7 +69,8 @@ static int open_inputs(struct recommender *self, const struct cli *cli, struct g
 				self->model.settings.model);
 	if (gnn_corpus_open(&self->corpus, cli->operands[1], false, &cli->env, err) < 0)
 		return -1;
-	return items_open(&self->items, &self->model, path, &self->corpus, err);
+	return gnn_catalog_load_for(&self->items.catalog, &self->corpus, split_name, &self->model,
+				    path, err);
 }
 
 static int add_query(void *context, uint32_t query, struct gnn_error *err)

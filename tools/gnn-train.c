@@ -4,8 +4,10 @@
 #include "kernels/collective.h"
 #include "lib/memory.h"
 #include "tools/cli/ranks.h"
+#include "tools/train/ignored.h"
 #include "tools/train/log.h"
 #include "tools/train/options.h"
+#include "tools/train/output.h"
 
 static const struct cli_command command = {
 	.name = "gnn-train",
@@ -36,22 +38,18 @@ static int check_replaceable(const char *path, enum gnn_frames_kind kind, const 
 static int check_model_output(const struct cli *cli, const struct gnn_corpus *corpus,
 			      struct gnn_error *err)
 {
-	const char *inputs[] = { cli->operands[0], training.init,
-				 corpus->dataset ? gnn_dataset_path(corpus->dataset) : NULL };
+	struct inputs inputs = { corpus->dataset, { cli->operands[0], training.init } };
 	const char *path = training.output;
 	char *checkpoint;
 	int status;
 
-	if (check_output(path, inputs, GNN_COUNT(inputs), err) < 0)
-		return -1;
-	if (cli->force)
-		return 0;
-	if (check_replaceable(path, GNN_MODEL_FRAMES, "model", err) < 0)
+	if (check_output(path, &inputs, err) < 0 ||
+	    (!cli->force && check_replaceable(path, GNN_MODEL_FRAMES, "model", err) < 0))
 		return -1;
 	checkpoint = gnn_format(err, "%s" GNN_CHECKPOINT_SUFFIX, path);
-	if (!checkpoint)
-		return -1;
-	status = check_replaceable(checkpoint, GNN_CHECKPOINT_FRAMES, "checkpoint", err);
+	status = checkpoint ? check_not_input(checkpoint, &inputs, err) : -1;
+	if (status == 0 && !cli->force)
+		status = check_replaceable(checkpoint, GNN_CHECKPOINT_FRAMES, "checkpoint", err);
 	gnn_free(checkpoint);
 	return status;
 }
@@ -65,6 +63,7 @@ static int train(struct gnn_corpus *corpus, struct gnn_backend *backend, struct 
 	if (as_json)
 		log.style = LOG_JSON;
 	log.quantized = gnn_is_quantized(&training.settings.quantization);
+	warn_of_ignored(corpus);
 	if (gnn_train(corpus, backend, &training, &observer, &result, err) < 0)
 		return -1;
 	if (gnn_rank() != 0)

@@ -32,7 +32,9 @@ shared_option_sources = tools/train/shared.c tools/train/shared.h
 gnn_sample_SOURCES = tools/gnn-sample.c $(shared_option_sources)
 gnn_train_SOURCES = tools/gnn-train.c $(shared_option_sources) \
 	tools/train/log.c tools/train/log.h tools/train/options.c tools/train/options.h \
-	tools/train/origin.c tools/train/origin.h tools/train/profile.c
+	tools/train/origin.c tools/train/origin.h tools/train/profile.c \
+	tools/train/ignored.c tools/train/ignored.h tools/train/output.c tools/train/output.h
 gnn_predict_SOURCES = tools/gnn-predict.c $(shared_option_sources) \
 	tools/predict/nodes.c tools/predict/nodes.h tools/predict/print.c tools/predict/print.h \
-	tools/predict/request.c tools/predict/request.h
+	tools/predict/request.c tools/predict/request.h tools/train/output.c \
+	tools/train/output.h

@@ -33,11 +33,11 @@ static int find_class(const struct gnn_schema *schema, const char *name, uint32_
 			*found = i;
 	if (*found != GNN_NO_CLASS)
 		return 0;
-	gnn_error_set(err, "--positive: there is no class '%s'; the classes are", name);
+	gnn_error_set_misuse(err, "--positive: there is no class '%s'; the classes are", name);
 	if (!schema->label_names)
-		return gnn_fail_misuse(err, "%s 0 to %u", err->message, schema->label_width - 1);
+		return gnn_fail_adding(err, " 0 to %u", schema->label_width - 1);
 	for (uint32_t i = 0; i < GNN_MIN(schema->label_width, 256); i++)
-		gnn_error_set_misuse(err, "%s '%s'", err->message, schema->label_names[i]);
+		gnn_error_append(err, " '%s'", schema->label_names[i]);
 	return -1;
 }
 

@@ -223,8 +223,10 @@ static int read_model(struct gnn_model *model, const struct gnn_frame_reader *re
 {
 	if (read_description(model, reader, err) < 0)
 		return -1;
-	if (gnn_model_build(model, err) < 0)
-		return gnn_fail(err, "%s: %s", path, err->message);
+	if (gnn_model_build(model, err) < 0) {
+		err->misuse = false; /* the settings are the file's, and not the command line's */
+		return gnn_fail_at(err, "%s", path);
+	}
 	for (unsigned i = 0; i < model->network->weight_count; i++) {
 		const struct gnn_weight *weight = &model->network->weights[i];
 		const float *array =

@@ -21,6 +21,6 @@ const struct gnn_model_kind *gnn_model_kind_find(const char *name, struct gnn_er
 			return kind;
 	gnn_error_set(err, "there is no model '%s'; the models are", name);
 	for (const struct gnn_model_kind *kind = gnn_model_kinds; kind->name; kind++)
-		gnn_error_set(err, "%s %s", err->message, kind->name);
+		gnn_error_append(err, " %s", kind->name);
 	return NULL;
 }

@@ -27,7 +27,7 @@ int bench_problem_load(struct bench_problem *problem, struct gnn_dataset *datase
 		return gnn_fail(err, "%s has no edges, so there is nothing to time",
 				gnn_dataset_path(dataset));
 	if (gnn_memory_require(words * sizeof(float), "the graph with its features", err) < 0)
-		return gnn_fail(err, "%s, or give a smaller --dim", err->message);
+		return gnn_fail_adding(err, ", or give a smaller --dim");
 	graph->rows = graph->columns = contents->node_count;
 	graph->entry_count = contents->edge_count;
 	graph->offsets = gnn_dataset_load(dataset, GNN_EDGE_OFFSETS, err);

@@ -49,6 +49,12 @@ const char *cli_first_given(const char *const *names)
 	return *names;
 }
 
+void cli_warn_ignored(const struct gnn_env *env, const char *name, const char *reason)
+{
+	if (cli_given(name))
+		gnn_warn(env, "--%s is ignored, since %s", name, reason);
+}
+
 static void note_given(const char *name, const char *text)
 {
 	size_t place = place_among_given(name);
@@ -86,7 +92,7 @@ static int refuse_unknown(const struct cli_group *groups, const char *argument,
 			     (int)strcspn(argument, "="), argument);
 	for (const struct cli_group *group = groups; group->options; group++)
 		for (const struct cli_option *option = group->options; option->name; option++)
-			gnn_error_set_misuse(err, "%s --%s", err->message, cli_option_name(option));
+			gnn_error_append(err, " --%s", cli_option_name(option));
 	return -1;
 }
 

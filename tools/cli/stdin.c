@@ -64,17 +64,18 @@ static int share_stdin(struct gnn_error *err)
 	return status;
 }
 
-/* Whatever else is wrong with it is for its reader to say. */
 static int check_file(const char *path, struct gnn_error *err)
 {
 	struct stat file;
+	int is_stream;
 
 	if (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode))
 		return gnn_fail_misuse(err,
 				       "%s is not a file, so only one rank could read it; give it "
 				       "on standard input, as -, or save it first",
 				       path);
-	return gnn_frames_detect(GNN_STREAM_FRAMES, path, err) > 0 ? refuse_stream(err) : 0;
+	is_stream = gnn_frames_detect(GNN_STREAM_FRAMES, path, err);
+	return is_stream > 0 ? refuse_stream(err) : is_stream;
 }
 
 int cli_share_input(const char *path, struct gnn_error *err)

@@ -122,7 +122,8 @@ static int predict(struct writer *writer, struct gnn_model *model, struct gnn_co
 	double seconds;
 
 	if (check_request(request, err) < 0 ||
-	    items_open(&writer->items, model, cli->operands[0], corpus, err) < 0 ||
+	    gnn_catalog_load_for(&writer->items.catalog, corpus, split_name, model,
+				 cli->operands[0], err) < 0 ||
 	    choose_items(writer, corpus, request, err) < 0 ||
 	    open_outputs(writer, model->settings.hidden, corpus, cli, request, err) < 0)
 		return -1;

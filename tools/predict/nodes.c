@@ -72,6 +72,9 @@ static int open_scorer(struct prediction *self, struct gnn_error *err)
 				self->corpus->name);
 	if (gnn_judging_change(&judging, metric, self->request->positive, schema, err) < 0)
 		return -1;
+	if (judging.metric == GNN_METRIC_ACCURACY)
+		cli_warn_ignored(self->corpus->env, "positive",
+				 "accuracy is about all classes; see --metric");
 	if (!cli_given("nodes"))
 		gnn_note(self->corpus->env,
 			 "scoring all labelled nodes; --nodes test leaves out those trained on");
@@ -203,14 +206,14 @@ static int infer(struct prediction *self, const struct cli *cli, double *seconds
 	self->inference.context = self;
 	self->inference.logits = receive_logits;
 	self->inference.embeddings = self->request->embeddings ? receive_embeddings : NULL;
-	if (device.kernels == GNN_KERNELS_TILES)
-		gnn_note(&cli->env, "kernels: csr, since only training with --full uses tiles");
 	self->inference.int8 = device.precision == GNN_PRECISION_INT8;
 	if (self->inference.int8)
 		device.device = GNN_DEVICE_CPU;
 	self->backend = gnn_backend_open_in_turn(device, &cli->env, err);
-	if (!self->backend ||
-	    gnn_relay_open(&self->relay, &self->inference, model->settings.out_width,
+	if (!self->backend)
+		return -1;
+	warn_of_inference_device(self->backend, &cli->env);
+	if (gnn_relay_open(&self->relay, &self->inference, model->settings.out_width,
 			   embedding_width(model->network), &cli->env, err) < 0 ||
 	    gnn_predict(model, self->corpus, self->backend, self->request->score && gnn_rank() == 0,
 			&self->relay.own, seconds, err) < 0)

@@ -5,7 +5,7 @@
 #include "formats/export/npy_writer.h"
 #include "formats/store/ids.h"
 #include "lib/bitset.h"
-#include "tools/train/shared.h"
+#include "tools/train/output.h"
 
 struct listed {
 	uint64_t *set;
@@ -57,10 +57,11 @@ struct gnn_output *request_create_array(const struct request *request, const str
 					const struct gnn_corpus *corpus, const char *path,
 					uint32_t rows, uint32_t width, struct gnn_error *err)
 {
-	const char *inputs[] = { cli->operands[0], cli->operands[1], corpus->name, request->nodes };
+	struct inputs inputs = { corpus->dataset,
+				 { cli->operands[0], cli->operands[1], request_list(request) } };
 	struct gnn_npy_shape shape = { GNN_F32, 2, { rows, width } };
 
-	if (check_output(path, inputs, GNN_COUNT(inputs), err) < 0)
+	if (check_output(path, &inputs, err) < 0)
 		return NULL;
 	return gnn_npy_create(path, &shape, err);
 }

@@ -4,18 +4,14 @@
 #include "tools/train/shared.h"
 #include "trainer/pinsage/rank.h"
 
-int items_open(struct items *items, struct gnn_model *model, const char *model_path,
-	       struct gnn_corpus *corpus, struct gnn_error *err)
-{
-	return gnn_catalog_load_for(&items->catalog, corpus, split_name, model, model_path, err);
-}
-
 int items_embed(struct items *items, struct gnn_model *model, const struct gnn_env *env,
 		uint32_t top, struct gnn_error *err)
 {
 	items->backend = gnn_backend_open(&device, env, err);
-	if (!items->backend ||
-	    gnn_memory_require(gnn_ranking_bytes(&model->settings, items->backend, top) + GNN_MIB,
+	if (!items->backend)
+		return -1;
+	warn_of_inference_device(items->backend, env);
+	if (gnn_memory_require(gnn_ranking_bytes(&model->settings, items->backend, top) + GNN_MIB,
 			       "embedding the items", err) < 0 ||
 	    gnn_engine_open(&items->engine, items->backend, model->network, NULL, GNN_LABELS_NONE,
 			    err) < 0)

@@ -12,11 +12,7 @@ struct items {
 	struct gnn_embeddings embeddings;
 };
 
-/* Loads the split in use. The caller keeps the model and the corpus. */
-int items_open(struct items *items, struct gnn_model *model, const char *model_path,
-	       struct gnn_corpus *corpus, struct gnn_error *err);
-
-/* Embeds all items, with room left to rank `top` of them. The model's values are freed. */
+/* Embeds the loaded catalog, with room left to rank `top` items. The model's values are freed. */
 int items_embed(struct items *items, struct gnn_model *model, const struct gnn_env *env,
 		uint32_t top, struct gnn_error *err);
 void items_close(struct items *items);

@@ -22,8 +22,8 @@ struct gnn_training training = {
 };
 bool as_json;
 bool with_profile;
+const struct gnn_model_kind *model_kind = gnn_model_kinds;
 
-static const struct gnn_model_kind *kind = gnn_model_kinds;
 static int reduction;
 static int class_weight;
 static bool normalize;
@@ -32,8 +32,8 @@ static bool standardize;
 static int parse_model(const struct cli_option *option, const char *text, struct gnn_error *err)
 {
 	(void)option;
-	kind = gnn_model_kind_find(text, err);
-	return kind ? 0 : -1;
+	model_kind = gnn_model_kind_find(text, err);
+	return model_kind ? 0 : -1;
 }
 
 static int parse_kernel_size(const struct cli_option *option, const char *text,
@@ -178,9 +178,9 @@ int check_options(struct gnn_error *err)
 
 	if (gnn_rank_count() > 1 && check_sharable(err) < 0)
 		return -1;
-	if (splines && !(kind->traits & GNN_HAS_SPLINES))
+	if (splines && !(model_kind->traits & GNN_HAS_SPLINES))
 		return gnn_fail_misuse(err, "--%s is for --model spline", splines);
-	if (cli_given("heads") && !(kind->traits & GNN_HAS_HEADS))
+	if (cli_given("heads") && !(model_kind->traits & GNN_HAS_HEADS))
 		return gnn_fail_misuse(err, "--heads is for --model gat");
 	if (batches && training.full)
 		return gnn_fail_misuse(err, "--full samples nothing, so it takes no --%s", batches);
@@ -197,7 +197,7 @@ int check_options(struct gnn_error *err)
 	if (cli_is_standard(training.output))
 		return gnn_fail_misuse(err,
 				       "-o: the results go to standard output, so name a file");
-	return settle_quantization(kind->name, &training.settings.quantization, err);
+	return settle_quantization(model_kind->name, &training.settings.quantization, err);
 }
 
 static int agree_with_stream(const struct gnn_stream_header *header, struct gnn_error *err)
@@ -236,7 +236,7 @@ static int settle_layers(struct gnn_error *err)
 
 	if (!*layers)
 		*layers = hops ? hops : DEFAULT_LAYERS;
-	if (training.full || kind->layer == &gnn_linear_layer)
+	if (training.full || model_kind->layer == &gnn_linear_layer)
 		return 0;
 	if (*layers > GNN_MAX_HOPS)
 		return gnn_fail_misuse(err, "sampling goes to at most %d layers; give --full",
@@ -257,14 +257,14 @@ static void settle_model(void)
 {
 	struct gnn_settings *settings = &training.settings;
 
-	snprintf(settings->model, sizeof(settings->model), "%s", kind->name);
+	snprintf(settings->model, sizeof(settings->model), "%s", model_kind->name);
 	if (!settings->hidden)
-		settings->hidden = kind->hidden;
+		settings->hidden = model_kind->hidden;
 	if (cli_given("aggregate"))
 		settings->reduction = GNN_REDUCE_MEAN + reduction;
-	if (!(kind->traits & GNN_HAS_HEADS))
+	if (!(model_kind->traits & GNN_HAS_HEADS))
 		settings->heads = 1;
-	if (!(kind->traits & GNN_HAS_SPLINES))
+	if (!(model_kind->traits & GNN_HAS_SPLINES))
 		settings->spline_degree = settings->kernel_size[0] = 0;
 	training.has_pseudo = cli_given("pseudo");
 }
@@ -272,8 +272,8 @@ static void settle_model(void)
 static int settle_kind(const struct gnn_corpus *corpus, struct gnn_error *err)
 {
 	if (!cli_given("model") && implies_pinsage(corpus))
-		kind = gnn_model_kind_find("pinsage", err);
-	if (kind->layer == &gnn_pinsage_layer)
+		model_kind = gnn_model_kind_find("pinsage", err);
+	if (model_kind->layer == &gnn_pinsage_layer)
 		return settle_pinsage(corpus, err);
 	return refuse_pinsage_options(err);
 }

@@ -6,6 +6,7 @@
 #include "trainer/train/train.h"
 
 extern struct gnn_training training;
+extern const struct gnn_model_kind *model_kind;
 extern bool as_json;
 extern bool with_profile;
 extern const struct cli_group train_groups[];

@@ -3,11 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/memory.h"
 #include "lib/ranks/premises.h"
 #include "tools/cli/ranks.h"
 
@@ -104,6 +100,39 @@ const struct cli_option device_options[] = {
 	{ 0 },
 };
 
+void warn_of_device_memory(const struct gnn_env *env)
+{
+	if (device.device == GNN_DEVICE_CPU)
+		cli_warn_ignored(env, "device-memory", "the work is on the CPU; see --memory");
+}
+
+void warn_of_inference_device(const struct gnn_backend *backend, const struct gnn_env *env)
+{
+	warn_of_device_memory(env);
+	if (device.kernels == GNN_KERNELS_TILES)
+		gnn_warn(env, "kernels: csr, since only training with --full uses tiles");
+	if (device.kernels == GNN_KERNELS_CUSPARSE && backend->host_memory)
+		gnn_warn(env, "kernels: csr, since cuSPARSE needs a GPU");
+}
+
+int check_model_operands(const struct cli *cli, const char *list, struct gnn_error *err)
+{
+	const char *model = cli->operands[0];
+	const char *dataset = cli->operands[1] ? cli->operands[1] : "-";
+	int swapped;
+
+	if (cli_is_standard(model) + cli_is_standard(dataset) + cli_is_standard(list) > 1)
+		return gnn_fail_misuse(err,
+				       "only one input can be standard input; name the dataset");
+	swapped = gnn_frames_detect(GNN_MODEL_FRAMES, cli->operands[1], err);
+	if (swapped > 0)
+		return gnn_fail_misuse(err, "%s is a model, and the dataset comes second", dataset);
+	if (swapped < 0 || (list && cli_check_stdin(list, err) < 0) ||
+	    cli_check_stdin(model, err) < 0)
+		return -1;
+	return cli_check_stdin(dataset, err);
+}
+
 int open_shared_corpus(struct gnn_corpus *corpus, const char *operand, bool may_be_stream,
 		       const struct gnn_env *env, struct gnn_error *err)
 {
@@ -113,56 +142,4 @@ int open_shared_corpus(struct gnn_corpus *corpus, const char *operand, bool may_
 	    gnn_corpus_open(corpus, operand, may_be_stream, env, err) < 0)
 		return -1;
 	return gnn_ranks_compare(&dataset, 1, err);
-}
-
-bool is_same_output(const char *path, const char *other)
-{
-	struct gnn_error unused;
-	char *directory = gnn_path_parent(path, &unused);
-	char *other_directory = gnn_path_parent(other, &unused);
-	bool same = directory && other_directory && gnn_path_same(directory, other_directory) &&
-		    strcmp(basename(path), basename(other)) == 0;
-
-	gnn_free(directory);
-	gnn_free(other_directory);
-	return same;
-}
-
-static int check_directory(const char *path, const char *directory, const char *const *inputs,
-			   size_t input_count, struct gnn_error *err)
-{
-	struct stat old;
-	bool exists = stat(path, &old) == 0;
-
-	for (size_t i = 0; i < input_count; i++) {
-		const char *name = basename(path);
-		const char *suffix = strrchr(name, '.');
-		bool is_part =
-			strcmp(name, "manifest") == 0 || (suffix && strcmp(suffix, ".h5") == 0);
-
-		if (inputs[i] && exists &&
-		    (gnn_path_same(path, inputs[i]) ||
-		     (is_part && gnn_path_same(directory, inputs[i]))))
-			return gnn_fail(err, "%s is one of the inputs; write somewhere else", path);
-	}
-	if ((!exists || S_ISREG(old.st_mode)) && access(directory, W_OK | X_OK) < 0)
-		return gnn_fail_errno(err, "cannot write %s", path);
-	return 0;
-}
-
-int check_output(const char *path, const char *const *inputs, size_t input_count,
-		 struct gnn_error *err)
-{
-	struct stat old;
-	char *directory;
-	int status;
-
-	if (cli_is_standard(path))
-		return cli_check_binary_output(path, err);
-	if (!*basename(path) || (stat(path, &old) == 0 && S_ISDIR(old.st_mode)))
-		return gnn_fail(err, "%s is a directory; name a file", path);
-	directory = gnn_path_parent(path, err);
-	status = directory ? check_directory(path, directory, inputs, input_count, err) : -1;
-	gnn_free(directory);
-	return status;
 }

@@ -1,4 +1,4 @@
-/* The options that gnn-sample, gnn-train and gnn-predict have in common. */
+/* The options and operands that the commands which sample, train or apply a model share. */
 #ifndef GNN_TOOLS_TRAIN_SHARED_H
 #define GNN_TOOLS_TRAIN_SHARED_H
 
@@ -24,15 +24,17 @@ int parse_numbers(const char *text, long least, uint32_t *numbers, uint32_t most
 /* Ten neighbours a hop. */
 struct gnn_fanout default_fanout(uint32_t hop_count);
 
+/* Warns of --device-memory where the CPU was asked for. */
+void warn_of_device_memory(const struct gnn_env *env);
+
+/* Warns of that, and of --kernels that inference on this back end will not run. */
+void warn_of_inference_device(const struct gnn_backend *backend, const struct gnn_env *env);
+
+/* For the operands MODEL [DATASET], and a file of ids, which may be NULL. */
+int check_model_operands(const struct cli *cli, const char *list, struct gnn_error *err);
+
 /* As gnn_corpus_open, on every rank; it fails unless they all see the same dataset. */
 int open_shared_corpus(struct gnn_corpus *corpus, const char *operand, bool may_be_stream,
 		       const struct gnn_env *env, struct gnn_error *err);
-
-/* Fails unless `path` may be written: it is no directory, and no part of any of the inputs. */
-int check_output(const char *path, const char *const *inputs, size_t input_count,
-		 struct gnn_error *err);
-
-/* Whether two files, which need not exist, would be written to one place. */
-bool is_same_output(const char *path, const char *other);
 
 #endif

@@ -1,5 +1,6 @@
 #include "trainer/data/corpus.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,10 +46,11 @@ static int open_stream(struct gnn_corpus *corpus, struct gnn_error *err)
 		return gnn_frame_refuse(corpus->stream, "manifest", err);
 	corpus->dataset =
 		gnn_dataset_open_text(manifest, bytes, corpus->name, &corpus->reading, err);
+	if (!corpus->dataset && err->code == ENOMEM)
+		return -1;
 	if (!corpus->dataset)
-		return gnn_fail(err,
-				"%s (a stream needs no dataset if gnn-sample is given --features)",
-				err->message);
+		return gnn_fail_adding(
+			err, " (a stream needs no dataset if gnn-sample is given --features)");
 	if (summarize(corpus, err) < 0)
 		return -1;
 	if (corpus->header.node_count != summary->node_count ||

@@ -1,5 +1,7 @@
 #include "trainer/infer/plan.h"
 
+#include <errno.h>
+
 #include "lib/file.h"
 #include "lib/memory.h"
 
@@ -153,10 +155,12 @@ int gnn_infer_check_scratch(struct gnn_engine *engine, struct gnn_corpus *corpus
 	gnn_order_clear(&order);
 	if (peak <= room || peak + batch <= scratch)
 		return status;
-	return gnn_fail(err,
-			"exact inference may spill %s, and there is %s of scratch space in %s; see "
-			"--scratch and --scratch-limit",
-			gnn_size_text((peak + batch) / 15 * 16).text,
-			gnn_size_text(gnn_scratch_available(corpus->env)).text,
-			corpus->env->scratch_dir);
+	gnn_error_set(err,
+		      "exact inference may spill %s, and there is %s of scratch space in %s; see "
+		      "--scratch and --scratch-limit",
+		      gnn_size_text((peak + batch) / 15 * 16).text,
+		      gnn_size_text(gnn_scratch_available(corpus->env)).text,
+		      corpus->env->scratch_dir);
+	err->code = ENOSPC;
+	return -1;
 }

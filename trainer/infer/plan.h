@@ -9,7 +9,7 @@
 /* What gnn_infer needs when all that it writes may go to disk. */
 struct gnn_needs gnn_infer_needs(struct gnn_engine *engine, struct gnn_corpus *corpus);
 
-/* Fails if the layers' outputs for these nodes might fit neither in memory nor in scratch space. */
+/* Fails, with ENOSPC, if these nodes' rows might fit neither in memory nor in scratch space. */
 int gnn_infer_check_scratch(struct gnn_engine *engine, struct gnn_corpus *corpus,
 			    struct gnn_row_list nodes, struct gnn_error *err);
 

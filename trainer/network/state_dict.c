@@ -157,24 +157,34 @@ static int check_member(const struct gnn_npz *npz, const char *key,
 			gnn_npz_name(npz), key);
 }
 
-/* Ranges of other chunks are passed over, since the first batch gives new ones. */
-static bool is_given(const struct gnn_npz *npz, const struct gnn_weight *weight)
+/* Ranges that are absent, or of other chunks, are passed over: the first batch gives new ones. */
+static int import_optional(const struct gnn_npz *npz, const struct gnn_weight *weight,
+			   float *values, struct gnn_error *err)
 {
-	struct gnn_error unused;
-	struct gnn_npy *array = gnn_npz_open_array(npz, weight->name, &unused);
-	bool fits = array && check_shape(array, weight->spec, &unused) == 0;
+	struct gnn_error misfit;
+	struct gnn_npy *array;
+	bool fits;
 
+	if (!gnn_npz_has(npz, weight->name))
+		return 0;
+	array = gnn_npz_open_array(npz, weight->name, err);
+	if (!array)
+		return -1;
+	fits = check_shape(array, weight->spec, &misfit) == 0;
 	gnn_npy_close(array);
-	return fits;
+	return fits ? import_weight(npz, weight, values, err) : 0;
 }
 
 static int import_all(const struct gnn_npz *npz, const struct gnn_network *network, float *values,
 		      struct gnn_error *err)
 {
-	for (unsigned i = 0; i < network->weight_count; i++)
-		if ((!network->weights[i].spec->optional || is_given(npz, &network->weights[i])) &&
-		    import_weight(npz, &network->weights[i], values, err) < 0)
+	for (unsigned i = 0; i < network->weight_count; i++) {
+		const struct gnn_weight *weight = &network->weights[i];
+
+		if ((weight->spec->optional ? import_optional : import_weight)(npz, weight, values,
+									       err) < 0)
 			return -1;
+	}
 	for (size_t i = 0; i < gnn_npz_count(npz); i++)
 		if (check_member(npz, gnn_npz_key(npz, i), network, err) < 0)
 			return -1;

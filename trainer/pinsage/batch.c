@@ -240,7 +240,7 @@ static int check_room(const struct gnn_catalog *catalog, const struct gnn_sampli
 	uint64_t each = LEAST_QUERY_BYTES + sizeof(uint32_t) * gnn_divide_up(shared, 32);
 
 	if (gnn_memory_require(each * sampling->batch_size, "one batch", err) < 0)
-		return gnn_fail(err, "%s, or lower --batch-size", err->message);
+		return gnn_fail_adding(err, ", or lower --batch-size");
 	return 0;
 }
 

@@ -209,9 +209,15 @@ int gnn_catalog_load_for(struct gnn_catalog *catalog, struct gnn_corpus *corpus,
 
 	if (gnn_dataset_need_events(dataset, "a pinsage model", err) < 0)
 		return -1;
-	if (gnn_schema_match(&model->schema, &gnn_dataset_contents(dataset)->schema, err) < 0 ||
-	    gnn_model_match_items(model, dataset, &unknown, err) < 0)
+	if (gnn_schema_match(&model->schema, &gnn_dataset_contents(dataset)->schema, err) < 0)
 		return gnn_fail_at(err, "%s does not fit %s", corpus->name, model_path);
+	if (gnn_model_match_items(model, dataset, &unknown, err) < 0)
+		return -1;
+	if (unknown == corpus->summary.node_count)
+		return gnn_fail(err,
+				"%s does not fit %s: the model knows none of its items' ids; train "
+				"on these",
+				corpus->name, model_path);
 	if (unknown)
 		gnn_note(corpus->env,
 			 "%u of %u items are new to the model, and have no id embedding", unknown,

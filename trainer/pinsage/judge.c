@@ -102,3 +102,20 @@ int gnn_judge_popular(const struct gnn_interactions *interactions, const struct 
 	*scores = scores_of(&tally, held->count);
 	return 0;
 }
+
+uint32_t gnn_count_repeats(const struct gnn_interactions *interactions,
+			   const struct gnn_held_out *held)
+{
+	const struct gnn_csr *by_user = &interactions->by_user;
+	uint32_t count = 0;
+
+	for (uint32_t event = 0; event < held->count; event++) {
+		const uint64_t *span = by_user->offsets + held->users[event];
+		uint64_t at = span[0];
+
+		while (at < span[1] && by_user->indices[at] != held->items[event])
+			at++;
+		count += at < span[1];
+	}
+	return count;
+}

@@ -14,4 +14,8 @@ int gnn_judge_model(const struct gnn_embeddings *embeddings, const struct gnn_he
 int gnn_judge_popular(const struct gnn_interactions *interactions, const struct gnn_held_out *held,
 		      struct gnn_top_scores *scores, struct gnn_error *err);
 
+/* The events that must be misses, since their user has trained on their item. */
+uint32_t gnn_count_repeats(const struct gnn_interactions *interactions,
+			   const struct gnn_held_out *held);
+
 #endif

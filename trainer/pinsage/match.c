@@ -130,10 +130,7 @@ static int renumber(struct gnn_model *model, const uint64_t *keys, uint32_t coun
 		return -1;
 	for (uint32_t item = 0; item < count; item++)
 		*unknown += rows[item] == GNN_NO_ITEM;
-	if (*unknown < count)
-		status = rebuild(model, rows, count, err);
-	else
-		status = gnn_fail(err, "the model knows none of its items' ids; train on these");
+	status = *unknown < count ? rebuild(model, rows, count, err) : 0;
 	gnn_free(rows);
 	return status;
 }

@@ -9,7 +9,8 @@ uint64_t *gnn_item_keys(struct gnn_dataset *dataset, struct gnn_error *err);
 
 /*
  * Rebuilds the model for the dataset's items, in their order. One that the model lacks gets an id
- * embedding of zeros and the mean bias, and is counted in `unknown`. Fails if it lacks them all.
+ * embedding of zeros and the mean bias, and is counted in `unknown`. A model that lacks them all is
+ * of no use, and may only be cleared.
  */
 int gnn_model_match_items(struct gnn_model *model, struct gnn_dataset *dataset, uint32_t *unknown,
 			  struct gnn_error *err);

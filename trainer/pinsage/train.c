@@ -67,7 +67,7 @@ static int build_model(struct gnn_trainer *trainer, const struct gnn_backend *ba
 	double bytes = rows * (settings->hidden + 1.0) * sizeof(float) * copies;
 
 	if (gnn_memory_require((uint64_t)fmin(bytes, 0x1p62), "the embedding tables", err) < 0)
-		return gnn_fail(err, "%s, or lower --hidden", err->message);
+		return gnn_fail_adding(err, ", or lower --hidden");
 	if (gnn_model_build(model, err) < 0)
 		return -1;
 	return gnn_trainer_read_initial(trainer, err);
@@ -83,7 +83,7 @@ static int check_step(const struct gnn_trainer *trainer, const struct gnn_backen
 
 	if (backend->host_memory &&
 	    gnn_memory_require((uint64_t)fmin(bytes, 0x1p62), "one step", err) < 0)
-		return gnn_fail(err, "%s, or lower --batch-size", err->message);
+		return gnn_fail_adding(err, ", or lower --batch-size");
 	return 0;
 }
 
@@ -97,6 +97,29 @@ static int judge_popular(struct gnn_trainer *trainer, enum gnn_role role, double
 		return -1;
 	*score = gnn_top_score(scores, trainer->options.metric);
 	return 0;
+}
+
+/* Some repeats only lower the figures. Where they are most of the events, those say little. */
+static void report_repeats(const struct gnn_trainer *trainer)
+{
+	const struct gnn_catalog *catalog = &trainer->pinsage->catalog;
+	enum gnn_role last = trainer->options.no_test ? GNN_VALID : GNN_TEST;
+	uint32_t repeats = 0;
+	uint32_t judged = 0;
+
+	for (enum gnn_role role = GNN_VALID; role <= last; role++) {
+		repeats += gnn_count_repeats(&catalog->interactions, &catalog->held_out[role]);
+		judged += catalog->held_out[role].count;
+	}
+	if (repeats == 0)
+		return;
+	(repeats > judged / 2 ? gnn_warn : gnn_note)(
+		trainer->corpus->env,
+		"the item of %u of %u held-out events is among its user's training items, which "
+		"are "
+		"never ranked, so those events are misses; to judge by new items alone, import "
+		"only each user's first event with an item",
+		repeats, judged);
 }
 
 static int prepare_judging(struct gnn_trainer *trainer, struct gnn_error *err)
@@ -114,6 +137,7 @@ static int prepare_judging(struct gnn_trainer *trainer, struct gnn_error *err)
 		trainer->top_tests[run] = (struct gnn_top_scores){ NAN, NAN };
 	trainer->top_valid = (struct gnn_top_scores){ NAN, NAN };
 	baseline->test = NAN;
+	report_repeats(trainer);
 	if (judge_popular(trainer, GNN_VALID, &baseline->valid, err) < 0)
 		return -1;
 	return options->no_test ? 0 : judge_popular(trainer, GNN_TEST, &baseline->test, err);

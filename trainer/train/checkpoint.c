@@ -288,3 +288,16 @@ int gnn_checkpoint_load(struct gnn_trainer *trainer, struct gnn_error *err)
 	gnn_frame_reader_close(reader);
 	return status;
 }
+
+void gnn_checkpoint_remove(const struct gnn_trainer *trainer)
+{
+	const char *path = trainer->checkpoint;
+	struct gnn_error err;
+	int status = trainer->has_saved ? 1 : gnn_frames_detect(GNN_CHECKPOINT_FRAMES, path, &err);
+
+	if (status > 0 && unlink(path) < 0 && errno != ENOENT)
+		status = gnn_fail_errno(&err, "cannot remove %s", path);
+	if (status < 0)
+		gnn_warn(trainer->corpus->env,
+			 "%s; the model is whole, and that file is of no more use", err.message);
+}

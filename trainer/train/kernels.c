@@ -20,6 +20,8 @@ static bool sums_over_edges(const struct gnn_network *network)
 static const char *obstacle_to_tiles(const struct gnn_training *options,
 				     const struct gnn_engine *engine)
 {
+	if (engine->network->hop_count == 0)
+		return "this model has no kernels for tiles";
 	if (engine->backend->host_memory)
 		return "tiles need a GPU";
 	if (!options->full)
@@ -76,18 +78,35 @@ static bool weigh_tiles(const struct gnn_blocks *blocks, const struct gnn_traini
 	return false;
 }
 
+/* cuSPARSE takes the sums over edges, PinSAGE's too, and the product with sparse features. */
+static const char *obstacle_to_cusparse(const struct gnn_engine *engine,
+					const struct gnn_corpus *corpus)
+{
+	const struct gnn_network *network = engine->network;
+
+	if (engine->backend->host_memory)
+		return "cuSPARSE needs a GPU";
+	if (corpus->table.sparse || gnn_is_pinsage(&network->settings) ||
+	    (network->hop_count > 0 && sums_over_edges(network)))
+		return NULL;
+	return "this model has no kernels in cuSPARSE";
+}
+
+/* Kernels that were asked for and will not run get a warning, and auto's choice a note. */
 static void announce_others(const struct gnn_training *options, const struct gnn_engine *engine,
-			    const struct gnn_env *env, const char *obstacle)
+			    const struct gnn_corpus *corpus, const char *obstacle)
 {
 	enum gnn_kernels asked = options->backend.kernels;
-	bool on_gpu = !engine->backend->host_memory;
+	bool had_choice =
+		engine->network->hop_count > 0 && (!engine->backend->host_memory || options->full);
+	const char *reason = obstacle ? obstacle : "there are no blocks; see gnn-blocks";
 
-	if (asked == GNN_KERNELS_CUSPARSE && !on_gpu)
-		gnn_note(env, "kernels: csr, since cuSPARSE needs a GPU");
-	else if (asked == GNN_KERNELS_TILES ||
-		 (asked == GNN_KERNELS_AUTO && (on_gpu || options->full)))
-		gnn_note(env, "kernels: csr, since %s",
-			 obstacle ? obstacle : "there are no blocks; see gnn-blocks");
+	if (asked == GNN_KERNELS_CUSPARSE)
+		reason = obstacle_to_cusparse(engine, corpus);
+	if (asked == GNN_KERNELS_TILES || (asked == GNN_KERNELS_CUSPARSE && reason))
+		gnn_warn(corpus->env, "kernels: csr, since %s", reason);
+	else if (asked == GNN_KERNELS_AUTO && had_choice)
+		gnn_note(corpus->env, "kernels: csr, since %s", reason);
 }
 
 int gnn_kernels_choose(struct gnn_kernel_choice *choice, const struct gnn_training *options,
@@ -98,12 +117,11 @@ int gnn_kernels_choose(struct gnn_kernel_choice *choice, const struct gnn_traini
 	const char *obstacle = obstacle_to_tiles(options, engine);
 	bool wanted = !obstacle && (asked == GNN_KERNELS_AUTO || asked == GNN_KERNELS_TILES);
 
-	if (engine->network->hop_count == 0)
-		return 0;
-	if (corpus->dataset && open_blocks(choice, options, corpus->dataset, wanted, err) < 0)
+	if (engine->network->hop_count > 0 && corpus->dataset &&
+	    open_blocks(choice, options, corpus->dataset, wanted, err) < 0)
 		return -1;
 	if (!wanted || !choice->blocks)
-		announce_others(options, engine, corpus->env, obstacle);
+		announce_others(options, engine, corpus, obstacle);
 	else if (weigh_tiles(choice->blocks, options, corpus))
 		return 0;
 	gnn_kernel_choice_clear(choice, engine->backend);
@@ -130,7 +148,7 @@ static int require_memory(const struct gnn_blocks *blocks, const struct gnn_spar
 	uint64_t bytes = 2 * stored + stored / 8 + 8 * edges->entry_count + 16ULL * edges->rows;
 
 	if (gnn_memory_require(bytes, "planning the tiles", err) < 0)
-		return gnn_fail(err, "%s, or give --kernels csr", err->message);
+		return gnn_fail_adding(err, ", or give --kernels csr");
 	return 0;
 }
 

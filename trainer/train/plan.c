@@ -1,6 +1,8 @@
 /* Where batches come from, and what memory they may use. */
 #include "trainer/train/trainer.h"
 
+#include <errno.h>
+
 #include "lib/memory.h"
 #include "trainer/data/payload.h"
 #include "trainer/infer/plan.h"
@@ -129,7 +131,7 @@ static int check_scratch(struct gnn_trainer *trainer, enum gnn_role role, struct
 	if ((role == GNN_TEST && trainer->options.no_test) ||
 	    gnn_infer_check_scratch(&trainer->engine, trainer->corpus, nodes, err) == 0)
 		return 0;
-	return gnn_fail(err, "%s, or give --eval-fanout", err->message);
+	return err->code == ENOSPC ? gnn_fail_adding(err, ", or give --eval-fanout") : -1;
 }
 
 static int place_data(struct gnn_trainer *trainer, struct gnn_error *err)
@@ -190,7 +192,7 @@ static int make_room_for_whole(struct gnn_trainer *trainer, struct gnn_error *er
 	bytes += trainer->engine.backend->host_memory ? step + step / 8 + features : blocks;
 	bytes += gnn_trainer_prunes(trainer) ? gnn_pruning_bytes(trainer) : 0;
 	if (gnn_memory_require(bytes, "--full", err) < 0)
-		return gnn_fail(err, "%s, or drop --full to train on samples", err->message);
+		return gnn_fail_adding(err, ", or drop --full to train on samples");
 	return loads ? gnn_graph_load_edges(graph, err) : 0;
 }
 

@@ -220,10 +220,8 @@ static int train(struct gnn_trainer *trainer, struct gnn_error *err)
 			 trainer->checkpoint);
 	if (resumed < 0 || do_runs_guarded(trainer, err) < 0)
 		return -1;
-	if (gnn_rank() == 0 &&
-	    (trainer->has_saved ||
-	     gnn_frames_detect(GNN_CHECKPOINT_FRAMES, trainer->checkpoint, err) > 0))
-		unlink(trainer->checkpoint);
+	if (gnn_rank() == 0)
+		gnn_checkpoint_remove(trainer);
 	return 0;
 }
 

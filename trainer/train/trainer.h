@@ -138,4 +138,7 @@ int gnn_checkpoint_save(struct gnn_trainer *trainer, struct gnn_error *err);
 /* Returns 1 if there was one. It refuses one of other data or options. */
 int gnn_checkpoint_load(struct gnn_trainer *trainer, struct gnn_error *err);
 
+/* Once the model is written. A failure is only a warning, and a file of another kind stays. */
+void gnn_checkpoint_remove(const struct gnn_trainer *trainer);
+
 #endif
