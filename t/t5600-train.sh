@@ -176,6 +176,7 @@ kernels:.csr --layers 2 --kernels cusparse
 --norm --layers 1 --norm layer
 --hidden --layers 1 --hidden 4
 --clip --layers 2 --act-bits 32 --weight-bits 8 --clip 0.1
+--protect --layers 2 --act-bits 32 --protect 0,0.1
 --eval-fanout --fanout 2 --eval-fanout 2 --eval-every 0 --no-test
 --eval-every --fanout 2 --random-labels 2 --eval-every 2
 --no-replay --layers 2 --no-replay

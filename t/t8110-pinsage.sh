@@ -68,9 +68,9 @@ check_data 'on the public logs, it is what was computed independently' '
 '
 check 'held-out items that their users have had are counted, with a warning if they are most' '
 	repeats=$(awk -F , "\$3 < 1000000006 { seen[\$1, \$2]; next } { n += (\$1, \$2) in seen } END { print n }" log.csv) &&
-	grep "^gnn-train: the item of $repeats of 300 held-out" m.err &&
+	grep "^gnn-train: $repeats of 300 held-out" m.err &&
 	awk -F , -v OFS=, "NR > 1 { \$2 = \"i\" (NR - 2) % 2 \$1 } 1" log.csv >again.csv && import_shop again again.csv &&
-	train a -q --epochs 0 again && grep "warning: the item of 300 of 300" a.err && test "$(result a test)" = 0
+	train a -q --epochs 0 again && grep "warning: 300 of 300" a.err && test "$(result a test)" = 0
 '
 check 'it says that it has no kernels for tiles' '
 	train a -q --epochs 0 --no-test --kernels tiles shop && grep "warning: kernels: csr" a.err &&

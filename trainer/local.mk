@@ -36,5 +36,4 @@ gnn_train_SOURCES = tools/gnn-train.c $(shared_option_sources) \
 	tools/train/ignored.c tools/train/ignored.h tools/train/output.c tools/train/output.h
 gnn_predict_SOURCES = tools/gnn-predict.c $(shared_option_sources) \
 	tools/predict/nodes.c tools/predict/nodes.h tools/predict/print.c tools/predict/print.h \
-	tools/predict/request.c tools/predict/request.h tools/train/output.c \
-	tools/train/output.h
+	tools/predict/request.c tools/predict/request.h tools/train/output.c tools/train/output.h

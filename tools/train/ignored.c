@@ -42,21 +42,17 @@ static void warn_of_tiles(const struct gnn_env *env)
 		cli_warn_ignored(env, "blocks", "--kernels rules out tiles");
 }
 
+/* Where only weights are rounded, the ranges are still learned, for --precision int8. */
 static void warn_of_ranges(const struct gnn_env *env)
 {
+	static const char *const names[] = { "chunk-quant", "degree-quant", "clip", "protect",
+					     "quant-order" };
 	const struct gnn_quantization *quantization = &training.settings.quantization;
-	const char *reason = "no rows are rounded";
 
-	if (!gnn_is_quantized(quantization)) {
-		cli_warn_ignored(env, "quant-order", reason);
-		cli_warn_ignored(env, "chunk-quant", reason);
-	} else if (quantization->act_bits != GNN_BITS_OFF ||
-		   quantization->agg_bits != GNN_BITS_OFF) {
-		return;
-	}
-	cli_warn_ignored(env, "degree-quant", reason);
-	cli_warn_ignored(env, "clip", reason);
-	cli_warn_ignored(env, "protect", reason);
+	for (size_t i = 0; !gnn_is_quantized(quantization) && i < GNN_COUNT(names); i++)
+		cli_warn_ignored(env, names[i], "nothing is rounded");
+	if (quantization->act_bits == GNN_BITS_OFF && quantization->agg_bits == GNN_BITS_OFF)
+		cli_warn_ignored(env, "clip", "only weights are rounded");
 }
 
 static void warn_of_judging(const struct gnn_env *env)

@@ -115,10 +115,9 @@ static void report_repeats(const struct gnn_trainer *trainer)
 		return;
 	(repeats > judged / 2 ? gnn_warn : gnn_note)(
 		trainer->corpus->env,
-		"the item of %u of %u held-out events is among its user's training items, which "
-		"are "
-		"never ranked, so those events are misses; to judge by new items alone, import "
-		"only each user's first event with an item",
+		"%u of %u held-out events repeat a training item of their user, and are misses, "
+		"since such items are never ranked; to judge by new items alone, import only "
+		"each user's first event with an item",
 		repeats, judged);
 }
 

@@ -299,5 +299,5 @@ void gnn_checkpoint_remove(const struct gnn_trainer *trainer)
 		status = gnn_fail_errno(&err, "cannot remove %s", path);
 	if (status < 0)
 		gnn_warn(trainer->corpus->env,
-			 "%s; the model is whole, and that file is of no more use", err.message);
+			 "%s; the model is written, but a checkpoint may remain", err.message);
 }
