@@ -5,14 +5,13 @@
  *   GNN_TEST_SMALL         if set, leave out the large shapes, as for compute-sanitizer
  */
 #include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "lib/memory.h"
+#include "t/emulator/module.h"
 #include "t/kernels/rig.h"
 #include "t/tap.h"
 
@@ -25,18 +24,9 @@ static bool emulated;
 
 static struct gnn_backend *open_cuda(struct gnn_backend_options options)
 {
-	struct gnn_backend *backend;
-	struct gnn_error err;
-
 	/* The emulator's second device exposes a thread that forgets to select it. */
-	options.device = GNN_DEVICE_CUDA;
 	options.ordinal = emulated ? 1 : 0;
-	backend = gnn_backend_open(&options, &env, &err);
-	if (!backend) {
-		printf("Bail out! %s\n", err.message);
-		exit(1);
-	}
-	return backend;
+	return open_cuda_module(options, &env);
 }
 
 static bool refuses(struct gnn_backend_options options, const char *words)
@@ -244,21 +234,11 @@ static void check_module(void)
 
 int main(void)
 {
-	const char *module = getenv("GNN_TEST_CUDA_MODULE");
-	const char *build_dir = getenv("GNN_BUILD_DIR");
-	char emulator[PATH_MAX];
-
 	setenv("GNN_CUDA_MODULE", "/no/such/module.so", 1);
 	tap_check(refuses((struct gnn_backend_options){ 0 }, "/no/such/module.so"),
 		  "a missing module is an error that names it");
 
-	snprintf(emulator, sizeof(emulator), "%s/t/emulator/.libs/emulator.so",
-		 build_dir ? build_dir : ".");
-	setenv("GNN_CUDA_MODULE", module ? module : emulator, 1);
-	if (module || access(emulator, F_OK) == 0)
+	if (choose_cuda_module("the back end"))
 		check_module();
-	else
-		tap_skip("the back end",
-			 "the CUDA emulator was not built; configure with --with-cuda");
 	return tap_done();
 }

@@ -5,13 +5,12 @@
  *   GNN_TEST_SMALL         if set, leave out the large shapes, as for compute-sanitizer
  *   GNN_TEST_HUGE          if set, the emulator too runs the graph of 2^24 edges, which is slow
  */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "kernels/plan/parts.h"
 #include "lib/memory.h"
+#include "t/emulator/module.h"
 #include "t/kernels/cases.h"
 #include "t/tap.h"
 
@@ -40,18 +39,11 @@ static const struct rig_case huge = { "more than 2^24 edges", case_huge_graph };
 static struct rig open_rig(const struct way *way)
 {
 	static const struct gnn_env env;
-	struct gnn_backend_options options = way->options;
-	struct rig rig = { .planning = way->planning,
-			   .tile_precision = options.precision,
+	struct rig rig = { .backend = open_cuda_module(way->options, &env),
+			   .planning = way->planning,
+			   .tile_precision = way->options.precision,
 			   .attention_tolerance = way->attention_tolerance };
-	struct gnn_error err;
 
-	options.device = GNN_DEVICE_CUDA;
-	rig.backend = gnn_backend_open(&options, &env, &err);
-	if (!rig.backend) {
-		printf("Bail out! %s\n", err.message);
-		exit(1);
-	}
 	rig.small = strstr(rig.backend->name, "emulator") || getenv("GNN_TEST_SMALL");
 	return rig;
 }
@@ -139,20 +131,10 @@ static void check_fitting(void)
 
 int main(void)
 {
-	const char *module = getenv("GNN_TEST_CUDA_MODULE");
-	const char *build_dir = getenv("GNN_BUILD_DIR");
-	char emulator[PATH_MAX];
-
 	check_work_list();
 	check_fitting();
-	snprintf(emulator, sizeof(emulator), "%s/t/emulator/.libs/emulator.so",
-		 build_dir ? build_dir : ".");
-	setenv("GNN_CUDA_MODULE", module ? module : emulator, 1);
-	if (module || access(emulator, F_OK) == 0)
+	if (choose_cuda_module("the kernels"))
 		for (size_t i = 0; i < GNN_COUNT(ways); i++)
 			check_way(&ways[i]);
-	else
-		tap_skip("the kernels",
-			 "the CUDA emulator was not built; configure with --with-cuda");
 	return tap_done();
 }

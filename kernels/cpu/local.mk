@@ -27,8 +27,8 @@ libkernels_a_DEPENDENCIES = $(libkernels_a_LIBADD)
 
 # One list of cases serves every back end.
 check_LIBRARIES = libcases.a
-libcases_a_SOURCES = t/kernels/rig.c t/kernels/rig.h t/kernels/operands.c t/kernels/cases.c \
-	t/kernels/cases.h t/kernels/core.c t/kernels/dense.c t/kernels/training.c
+libcases_a_SOURCES = t/kernels/rig.c t/kernels/rig.h t/kernels/operands.c t/kernels/references.c \
+	t/kernels/cases.c t/kernels/cases.h t/kernels/core.c t/kernels/dense.c t/kernels/training.c
 
 unit_tests += t/t3000-cpu-kernels
 t_t3000_cpu_kernels_SOURCES = t/t3000-cpu-kernels.c

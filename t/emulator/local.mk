@@ -1,13 +1,13 @@
 emulator_sources = \
-	t/emulator/arena.cc t/emulator/blocks.cc t/emulator/cublas.cc t/emulator/cusparse.cc \
-	t/emulator/device.cc t/emulator/fibers.cc t/emulator/races.cc t/emulator/streams.cc
-emulator_sources += t/emulator/nccl.cc
-emulator_sources += t/emulator/copies.cc t/emulator/tensor.cc
+	t/emulator/arena.cc t/emulator/blocks.cc t/emulator/copies.cc t/emulator/cublas.cc \
+	t/emulator/cusparse.cc t/emulator/device.cc t/emulator/fibers.cc t/emulator/nccl.cc \
+	t/emulator/races.cc t/emulator/streams.cc t/emulator/tensor.cc
 emulator_headers = t/emulator/dialect.cuh t/emulator/emulator.h t/emulator/kernel.h
 emulator_objects = $(emulator_sources:.cc=.plain.lo)
 watched_objects = $(cuda_kernels:.cu=.watched.lo)
 planted_object = t/t3101-emulator.watched.lo
-EXTRA_DIST += $(emulator_sources) $(emulator_headers) t/emulator/lib.sh t/t3101-emulator.cu
+EXTRA_DIST += $(emulator_sources) $(emulator_headers) t/emulator/lib.sh t/emulator/module.h \
+	t/t3101-emulator.cu
 
 unit_tests += t/t3100-cuda
 t_t3100_cuda_SOURCES = t/t3100-cuda.c

@@ -58,37 +58,13 @@ void case_memory(struct rig *rig)
 	check_zero(rig, 300001);
 }
 
-static double *aggregate_reference(struct rig *rig, const struct gnn_aggregate *job)
-{
-	const struct gnn_sparse *sparse = &job->sparse;
-	const uint32_t width = job->out.columns;
-	double *want = rig_alloc(rig, (size_t)sparse->rows * width, sizeof(*want));
-
-	for (uint32_t r = 0; r < sparse->rows; r++) {
-		uint64_t count = sparse->offsets[r + 1] - sparse->offsets[r];
-
-		for (uint64_t e = sparse->offsets[r]; e < sparse->offsets[r + 1]; e++) {
-			double value = sparse->values ? sparse->values[e] : 1;
-
-			value /= job->mean ? (double)count : 1;
-			for (uint32_t c = 0; c < width; c++)
-				want[(size_t)r * width + c] +=
-					value * rig_at(&job->in, sparse->indices[e], c);
-		}
-	}
-	rig_apply_epilogue(&job->epilogue, want, sparse->rows, width);
-	return want;
-}
-
 static void check_aggregate(struct rig *rig, const struct gnn_aggregate *job)
 {
-	struct gnn_aggregate device = { rig_device_sparse(rig, job->sparse), job->mean,
-					rig_device_matrix(rig, job->in),
-					rig_device_matrix(rig, job->out),
-					rig_device_epilogue(rig, job->epilogue) };
+	struct gnn_aggregate device = rig_device_aggregate(rig, *job);
+	double *want = rig_aggregate(rig, job, rig_doubles(rig, &job->in));
 
 	GNN_RUN(rig->backend, core->aggregate, &device);
-	rig_expect(rig, "out", &job->out, aggregate_reference(rig, job), RIG_TOLERANCE);
+	rig_expect(rig, "out", &job->out, want, RIG_TOLERANCE);
 }
 
 void case_aggregate(struct rig *rig)
@@ -108,8 +84,7 @@ void case_aggregate(struct rig *rig)
 	}
 }
 
-/* Long rows that start and end on, beside and between the multiples of 256 where they may be cut.
- */
+/* Long rows that start and end on, beside and between the multiples of 256, where cuts fall. */
 static struct gnn_sparse hub_rows(struct rig *rig, uint32_t columns, bool weighted)
 {
 	static const uint32_t lengths[] = { 0, 512, 0, 0, 256, 257, 255, 1300, 1, 513, 769, 0 };

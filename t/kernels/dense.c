@@ -166,10 +166,7 @@ static void check_fused(struct rig *rig, const struct gnn_fused_product *job)
 	const struct gnn_matrix *out = &job->product.out;
 	unsigned layout = out->stride == out->columns ? 0 : RIG_PADDED;
 	struct gnn_matrix apart = rig_matrix(rig, out->rows, out->columns, layout);
-	struct gnn_fused_product device = { { rig_device_sparse(rig, job->aggregate.sparse),
-					      job->aggregate.mean,
-					      rig_device_matrix(rig, job->aggregate.in),
-					      rig_device_matrix(rig, job->aggregate.out) },
+	struct gnn_fused_product device = { rig_device_aggregate(rig, job->aggregate),
 					    device_product(rig, job->product) };
 
 	if (rig->backend->core->fused_product) {

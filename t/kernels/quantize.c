@@ -312,25 +312,6 @@ static void expect_ranges(struct rig *rig, const struct gnn_range *ranges,
 	}
 }
 
-static double *sum_reference(struct rig *rig, const struct gnn_aggregate *job, const double *in)
-{
-	const struct gnn_sparse *edges = &job->sparse;
-	const size_t width = job->out.columns;
-	double *want = rig_alloc(rig, edges->rows * width, sizeof(*want));
-
-	for (size_t r = 0; r < edges->rows; r++) {
-		uint64_t degree = edges->offsets[r + 1] - edges->offsets[r];
-
-		for (uint64_t e = edges->offsets[r]; e < edges->offsets[r + 1]; e++)
-			for (size_t c = 0; c < width; c++)
-				want[r * width + c] += in[edges->indices[e] * width + c] *
-						       (edges->values ? edges->values[e] : 1) /
-						       (job->mean ? (double)degree : 1);
-	}
-	rig_apply_epilogue(&job->epilogue, want, edges->rows, job->out.columns);
-	return want;
-}
-
 static void check_aggregate(struct rig *rig, unsigned trial)
 {
 	struct shape shape = shape_begin(rig, trial);
@@ -346,19 +327,14 @@ static void check_aggregate(struct rig *rig, unsigned trial)
 		plain.epilogue.addend_gain = rig_floats(rig, 1);
 	}
 
-	struct gnn_rounded_aggregate job = { { rig_device_sparse(rig, plain.sparse), plain.mean,
-					       rig_device_matrix(rig, plain.in),
-					       rig_device_matrix(rig, plain.out),
-					       rig_device_epilogue(rig, plain.epilogue) },
-					     rig_device(rig, rows.slots),
-					     rows.chunk_count,
-					     rig_device(rig, site.grids),
-					     rig_device(rig, ranges) };
+	struct gnn_rounded_aggregate job = { rig_device_aggregate(rig, plain),
+					     rig_device(rig, rows.slots), rows.chunk_count,
+					     rig_device(rig, site.grids), rig_device(rig, ranges) };
 
 	round_reference(rounded, &rows, &site.widths);
 	observe(rig, &site, rows);
 	GNN_RUN(rig->backend, quantize->aggregate, &job);
-	rig_expect(rig, "sums", &plain.out, sum_reference(rig, &plain, rounded), RIG_TOLERANCE);
+	rig_expect(rig, "sums", &plain.out, rig_aggregate(rig, &plain, rounded), RIG_TOLERANCE);
 	rows.dense = plain.out;
 	expect_ranges(rig, ranges, &rows);
 }

@@ -77,6 +77,7 @@ struct gnn_matrix rig_device_matrix(struct rig *rig, struct gnn_matrix matrix);
 struct gnn_sparse rig_device_sparse(struct rig *rig, struct gnn_sparse sparse);
 struct gnn_dropout rig_device_dropout(struct rig *rig, struct gnn_dropout dropout);
 struct gnn_epilogue rig_device_epilogue(struct rig *rig, struct gnn_epilogue epilogue);
+struct gnn_aggregate rig_device_aggregate(struct rig *rig, struct gnn_aggregate job);
 const struct gnn_sparse_plan *rig_plan(struct rig *rig, const struct gnn_sparse *host,
 				       const struct gnn_sparse *device);
 void rig_free_plans(struct rig *rig);
@@ -87,6 +88,9 @@ double *rig_doubles(struct rig *rig, const struct gnn_matrix *matrix);
 double rig_dropout_factor(const struct gnn_dropout *dropout, uint32_t row, uint32_t column);
 void rig_apply_epilogue(const struct gnn_epilogue *epilogue, double *values, uint32_t rows,
 			uint32_t columns);
+
+/* An aggregation's result, with `in` standing for job->in. */
+double *rig_aggregate(struct rig *rig, const struct gnn_aggregate *job, const double *in);
 
 /*
  * The device's copy of `host` must be within tolerance * (|want| + the largest |want|), and the

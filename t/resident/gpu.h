@@ -2,34 +2,14 @@
 #ifndef GNN_T_RESIDENT_GPU_H
 #define GNN_T_RESIDENT_GPU_H
 
-#include <limits.h>
-#include <unistd.h>
-
-#include "kernels/backend.h"
-#include "t/tap.h"
-#include "t/units/check.h"
+#include "t/emulator/module.h"
 
 /* Without either, it ends the program with a skip. */
 static inline struct gnn_backend *open_gpu(const struct gnn_env *env)
 {
-	const char *module = getenv("GNN_TEST_CUDA_MODULE");
-	const char *build_dir = getenv("GNN_BUILD_DIR");
-	struct gnn_backend_options options = { GNN_DEVICE_CUDA };
-	char emulator[PATH_MAX];
-	struct gnn_error err;
-
-	snprintf(emulator, sizeof(emulator), "%s/t/emulator/.libs/emulator.so",
-		 build_dir ? build_dir : ".");
-	if (!module && access(emulator, F_OK) != 0) {
-		tap_skip("the GPU", "the CUDA emulator was not built; configure with --with-cuda");
+	if (!choose_cuda_module("the GPU"))
 		exit(tap_done());
-	}
-	setenv("GNN_CUDA_MODULE", module ? module : emulator, 1);
-
-	struct gnn_backend *gpu = gnn_backend_open(&options, env, &err);
-
-	require(gpu, &err);
-	return gpu;
+	return open_cuda_module((struct gnn_backend_options){ 0 }, env);
 }
 
 static inline void *device_copy(struct gnn_backend *gpu, const void *host, size_t bytes)

@@ -33,25 +33,16 @@ static double *rounded_rows(struct rig *rig, const struct gnn_matrix *matrix)
 	return values;
 }
 
-static double *sums_reference(struct rig *rig, const struct gnn_aggregate *job)
+static double *sums_reference(struct rig *rig, struct gnn_aggregate job)
 {
-	const struct gnn_sparse *graph = &job->sparse;
-	const size_t width = job->out.columns;
-	const double *in = rounded_rows(rig, &job->in);
-	double *want = rig_alloc(rig, graph->rows * width, sizeof(*want));
+	const float *exact = job.sparse.values;
+	uint64_t count = exact ? job.sparse.offsets[job.sparse.rows] : 0;
+	float *values = rig_alloc(rig, count, sizeof(*values));
 
-	for (uint32_t r = 0; r < graph->rows; r++) {
-		double count = job->mean ? (double)(graph->offsets[r + 1] - graph->offsets[r]) : 1;
-
-		for (uint64_t e = graph->offsets[r]; e < graph->offsets[r + 1]; e++) {
-			double value = (graph->values ? rounded(rig, graph->values[e]) : 1) / count;
-
-			for (size_t c = 0; c < width; c++)
-				want[r * width + c] += value * in[graph->indices[e] * width + c];
-		}
-	}
-	rig_apply_epilogue(&job->epilogue, want, graph->rows, job->out.columns);
-	return want;
+	for (uint64_t e = 0; e < count; e++)
+		values[e] = (float)rounded(rig, exact[e]);
+	job.sparse.values = exact ? values : NULL;
+	return rig_aggregate(rig, &job, rounded_rows(rig, &job.in));
 }
 
 static struct gnn_aggregate sums_of(struct rig *rig, const struct awkward *shape, unsigned trial)
@@ -82,7 +73,7 @@ static void check_sums(struct rig *rig, const struct awkward *shape, struct gnn_
 	struct gnn_aggregate job = sums_of(rig, shape, trial);
 
 	run_sums(rig, &job, graph);
-	rig_expect(rig, "out", &job.out, sums_reference(rig, &job), RIG_TOLERANCE);
+	rig_expect(rig, "out", &job.out, sums_reference(rig, job), RIG_TOLERANCE);
 }
 
 static void check_other_values(struct rig *rig, struct awkward shape, struct gnn_sparse graph)
@@ -169,7 +160,7 @@ static void check_infinite_source(struct rig *rig, unsigned trial)
 	run_sums(rig, &job, rig_device_sparse(rig, shape.graph));
 
 	const float *got = rig_fetch(rig, job.out.data, count * sizeof(float));
-	const double *want = sums_reference(rig, &job);
+	const double *want = sums_reference(rig, job);
 
 	for (size_t i = 0; i < count; i++) {
 		rig_assert(rig, is_near(got[i], want[i]), "out[%zu] is %g, not %g", i, got[i],
