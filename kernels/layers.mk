@@ -13,7 +13,7 @@ cpu_kernel_sources += \
 
 cuda_kernels += kernels/cuda/layers/attention.cu kernels/cuda/layers/maximum.cu \
 	kernels/cuda/layers/norm.cu kernels/cuda/layers/spline.cu
-cuda_headers += $(layer_headers) kernels/cuda/layers/teams.cuh
+cuda_headers += $(layer_headers) kernels/cuda/layers/lengths.cuh kernels/cuda/layers/teams.cuh
 
 libcases_a_SOURCES += t/kernels/layers/attention.c t/kernels/layers/maximum.c \
 	t/kernels/layers/norm.c t/kernels/layers/shapes.c t/kernels/layers/shapes.h \

@@ -2,7 +2,10 @@
 #ifndef GNN_KERNELS_NORM_H
 #define GNN_KERNELS_NORM_H
 
+#include <math.h>
+
 #include "kernels/backend.h"
+#include "lib/random.h" /* GNN_INLINE */
 
 #define GNN_NORM_EPSILON 1e-5F
 #define GNN_NORM_MOMENTUM 0.1F
@@ -45,5 +48,15 @@ struct gnn_norm_ops {
 	void (*forward)(struct gnn_backend *backend, const struct gnn_norm *job);
 	void (*backward)(struct gnn_backend *backend, const struct gnn_norm_gradient *job);
 };
+
+GNN_INLINE float gnn_norm_scale(float variance)
+{
+	return 1 / sqrtf(variance + GNN_NORM_EPSILON);
+}
+
+GNN_INLINE void gnn_norm_follow(float *running, float value)
+{
+	*running += GNN_NORM_MOMENTUM * (value - *running);
+}
 
 #endif

@@ -1,5 +1,4 @@
-/* Operations that take each value by itself: map, dot, dropout of sparse values, optimizers. */
-#include <math.h>
+/* Operations that take each value by itself: map, dot, and dropout of sparse values. */
 #include <string.h>
 
 #include "kernels/cpu/epilogue.h"
@@ -8,10 +7,6 @@
 
 #define GATHER_ROWS 8
 #define DOT_PARTS 64
-#define UPDATE_ROW 256 /* the floats that count as a row of the loop */
-#define ADAM_DECAY1 0.9
-#define ADAM_DECAY2 0.999
-#define ADAM_EPSILON 1e-8F
 
 struct map {
 	const struct gnn_matrix *in;
@@ -37,8 +32,7 @@ static void map_rows(const void *context, uint32_t first, uint32_t end, float *s
 void GNN_ISA(gnn_cpu_map)(struct gnn_backend *backend, const struct gnn_matrix *in,
 			  const struct gnn_matrix *out, const struct gnn_epilogue *epilogue)
 {
-	static const struct gnn_epilogue nothing;
-	struct map map = { in, out, epilogue ? epilogue : &nothing };
+	struct map map = { in, out, epilogue };
 	struct gnn_rows_loop loop = { .task = map_rows,
 				      .context = &map,
 				      .rows = out->columns ? out->rows : 0,
@@ -157,90 +151,4 @@ void GNN_ISA(gnn_cpu_sparse_dropout)(struct gnn_backend *backend,
 		gnn_cpu_run(backend, &keys);
 	}
 	gnn_cpu_run(backend, &entries);
-}
-
-struct update {
-	struct gnn_update job;
-	float step_size; /* with Adam's corrections for bias */
-	float root_gain;
-};
-
-GNN_FORCE_INLINE vec adam_direction(const struct update *update, size_t at, size_t left, vec slope)
-{
-	vec mean = vec_load_part(update->job.moments[0] + at, left);
-	vec square = vec_load_part(update->job.moments[1] + at, left);
-
-	mean = vec_fma(slope - mean, vec_of((float)(1 - ADAM_DECAY1)), mean);
-	square = vec_fma(slope * (float)(1 - ADAM_DECAY2), slope, square * (float)ADAM_DECAY2);
-	vec_store_part(update->job.moments[0] + at, mean, left);
-	vec_store_part(update->job.moments[1] + at, square, left);
-	return mean / vec_fma(vec_sqrt(square), vec_of(update->root_gain), vec_of(ADAM_EPSILON));
-}
-
-GNN_FORCE_INLINE void update_run(const struct update *update, size_t first, size_t stop,
-				 float *gradients)
-{
-	const struct gnn_update *job = &update->job;
-
-	for (size_t at = first; at < stop; at += GNN_LANES) {
-		size_t left = stop - at;
-		vec value = vec_load_part(job->values + at, left);
-		vec slope = vec_fma(vec_of(job->weight_decay), value,
-				    vec_load_part(gradients + (at - first), left));
-
-		if (job->optimizer == GNN_ADAM)
-			slope = adam_direction(update, at, left, slope);
-		vec_store_part(job->values + at, vec_fma(vec_of(-update->step_size), slope, value),
-			       left);
-		vec_store_part(gradients + (at - first), vec_of(0), left);
-	}
-}
-
-static void update_rows(const void *context, uint32_t first, uint32_t end, float *scratch)
-{
-	const struct update update = *(const struct update *)context;
-	const size_t start = (size_t)first * UPDATE_ROW;
-
-	(void)scratch;
-	update_run(&update, start, GNN_MIN((size_t)end * UPDATE_ROW, update.job.count),
-		   update.job.gradients + start);
-}
-
-static void update_listed(const void *context, uint32_t first, uint32_t end, float *scratch)
-{
-	const struct update update = *(const struct update *)context;
-	const struct gnn_update *job = &update.job;
-	const size_t width = job->width;
-
-	(void)scratch;
-	for (uint32_t r = first; r < end; r++) {
-		size_t ahead = job->rows[GNN_MIN(r + GATHER_ROWS, end - 1)] * width;
-
-		gnn_row_prefetch(job->values + ahead, width);
-		for (int i = 0; i < 2 && job->optimizer == GNN_ADAM; i++)
-			gnn_row_prefetch(job->moments[i] + ahead, width);
-		update_run(&update, job->rows[r] * width, job->rows[r] * width + width,
-			   job->gradients + r * width);
-	}
-}
-
-void GNN_ISA(gnn_cpu_update)(struct gnn_backend *backend, const struct gnn_update *job)
-{
-	struct update update = { *job, job->learning_rate, 1 };
-	struct gnn_rows_loop loop = { .task = update_rows,
-				      .context = &update,
-				      .rows = (uint32_t)gnn_divide_up(job->count, UPDATE_ROW),
-				      .work = 2 * job->count };
-
-	if (job->rows) {
-		loop.task = update_listed;
-		loop.rows = (uint32_t)(job->count / job->width);
-	}
-	if (job->optimizer == GNN_ADAM) {
-		double step = (double)job->step;
-
-		update.step_size = (float)(job->learning_rate / (1 - pow(ADAM_DECAY1, step)));
-		update.root_gain = (float)(1 / sqrt(1 - pow(ADAM_DECAY2, step)));
-	}
-	gnn_cpu_run(backend, &loop);
 }

@@ -1,4 +1,4 @@
-libkernels_a_SOURCES += kernels/backend.c kernels/backend.h kernels/matrix.h \
+libkernels_a_SOURCES += kernels/adam.h kernels/backend.c kernels/backend.h kernels/matrix.h \
 	kernels/cpu/cpu.c kernels/cpu/cpu.h kernels/cpu/memory.c
 
 # These are compiled once for each instruction set, and the objects join libkernels.a.
@@ -6,7 +6,7 @@ cpu_kernel_sources = kernels/cpu/vector.h kernels/cpu/kernels.h kernels/cpu/inst
 	kernels/cpu/epilogue.c kernels/cpu/epilogue.h kernels/cpu/aggregate.c \
 	kernels/cpu/dense/tile.c kernels/cpu/dense/tile.h kernels/cpu/dense/product.c \
 	kernels/cpu/dense/gradient.c kernels/cpu/dense/lookahead.h kernels/cpu/dense/pairs.h \
-	kernels/cpu/elementwise.c kernels/cpu/loss.c
+	kernels/cpu/elementwise.c kernels/cpu/loss.c kernels/cpu/update.c
 cpu_kernel_flags = $(AM_CFLAGS) -ffp-contract=off -fno-math-errno
 
 EXTRA_LIBRARIES = libportable.a

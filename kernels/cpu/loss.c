@@ -4,16 +4,6 @@
 
 #include "kernels/cpu/kernels.h"
 
-/* Lanes past the end are minus infinity, which softmax ignores. */
-GNN_FORCE_INLINE vec load_logits(const float *logits, size_t left)
-{
-	vec values = vec_load_part(logits, left);
-
-	if (left >= GNN_LANES)
-		return values;
-	return vec_select(vec_lane_numbers() < (int32_t)left, values, vec_of(-INFINITY));
-}
-
 static float softmax_loss(const float *logits, size_t count, int32_t target, float weight,
 			  float *slopes, float *powers)
 {
@@ -22,12 +12,12 @@ static float softmax_loss(const float *logits, size_t count, int32_t target, flo
 	vec sums = { 0 };
 
 	for (size_t at = 0; at < count; at += GNN_LANES)
-		tops = vec_max(tops, load_logits(logits + at, count - at));
+		tops = vec_max(tops, vec_load_scores(logits + at, count - at));
 
 	const float top = vec_largest(tops);
 
 	for (size_t at = 0; at < count; at += GNN_LANES) {
-		vec power = vec_exp(load_logits(logits + at, count - at) - top);
+		vec power = vec_exp(vec_load_scores(logits + at, count - at) - top);
 
 		vec_store(powers + at, power);
 		sums += power;

@@ -181,6 +181,16 @@ GNN_FORCE_INLINE vec vec_select(vec_mask mask, vec yes, vec no)
 	return (vec)((mask & (vec_mask)yes) | (~mask & (vec_mask)no));
 }
 
+/* As vec_load_part, but the other lanes are minus infinity, which a softmax ignores. */
+GNN_FORCE_INLINE vec vec_load_scores(const float *from, size_t left)
+{
+	vec values = vec_load_part(from, left);
+
+	if (left >= GNN_LANES)
+		return values;
+	return vec_select(vec_lane_numbers() < (int32_t)left, values, vec_of(-__builtin_inff()));
+}
+
 /* A bit for each lane that is not zero. */
 GNN_FORCE_INLINE uint32_t vec_nonzero_bits(vec value)
 {

@@ -11,13 +11,12 @@
  * windows of the same length, at most one later segment starts in each window, and it belongs to
  * the row that holds the window's first entry.
  */
+#include "kernels/cuda/search.cuh"
 #include "kernels/cuda/sparse/sums.cuh"
 
 constexpr unsigned SEGMENT = 256;
 constexpr unsigned IN_FLIGHT = 4;       /* rows that a thread loads before it needs the first */
 constexpr unsigned VECTOR_ENTRIES = 16; /* from here on, aligning the entries repays its round */
-
-#define EACH_IN_FLIGHT(i) GNN_UNROLL for (unsigned i = 0; i < IN_FLIGHT; i++)
 
 struct entries {
 	gnn_index_quad sources;
@@ -29,7 +28,7 @@ GNN_DEVICE entries read_entries(const gnn_sparse &sparse, uint64_t first, unsign
 {
 	entries read;
 
-	EACH_IN_FLIGHT(i) {
+	GNN_EACH(i, IN_FLIGHT) {
 		uint64_t entry = first + (i < count ? i : 0);
 
 		read.sources.at[i] = sparse.indices[entry];
@@ -55,11 +54,11 @@ GNN_DEVICE void add_entries(gnn_cell<N> &sum, const gnn_matrix &in, entries read
 	gnn_cell<N> cells[IN_FLIGHT];
 
 	if (in.index)
-		EACH_IN_FLIGHT(i)
+		GNN_EACH(i, IN_FLIGHT)
 			read.sources.at[i] = in.index[read.sources.at[i]];
-	EACH_IN_FLIGHT(i)
+	GNN_EACH(i, IN_FLIGHT)
 		cells[i] = gnn_load<N>(in.data + read.sources.at[i] * in.stride + column);
-	EACH_IN_FLIGHT(i)
+	GNN_EACH(i, IN_FLIGHT)
 		if (i < count)
 			gnn_add_scaled(sum, read.weights.at[i], cells[i]);
 }
@@ -207,7 +206,7 @@ GNN_GATHER_KERNEL void sum_later_segments(gnn_aggregate job, gnn_matrix partials
 	if (window >= partials.rows)
 		return;
 	uint64_t first = job.sparse.offsets[0] + window * SEGMENT;
-	uint32_t row = gnn_row_holding(job.sparse, first);
+	uint32_t row = gnn_row_of_entry(job.sparse.offsets, job.sparse.rows, first);
 	uint64_t begin = job.sparse.offsets[row];
 	uint64_t end = job.sparse.offsets[row + 1];
 	uint64_t start = begin + gnn_divide_up(first - begin, SEGMENT) * SEGMENT;

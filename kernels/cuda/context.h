@@ -41,7 +41,7 @@ struct gnn_cuda {
 	cudaStream_t streams[2]; /* by enum gnn_queue */
 	struct cublasContext *blas;
 	struct gnn_cuda_peers *peers;         /* only among several ranks */
-	struct cusparseContext *sparse;       /* only with GNN_KERNELS_CUSPARSE */
+	struct cusparseContext *cusparse;     /* only with GNN_KERNELS_CUSPARSE */
 	struct gnn_cuda_rewritten *rewritten; /* its copies of planned matrices */
 	struct gnn_cuda_buffer scratch[GNN_SCRATCH_USES];
 	enum gnn_capture capture;
@@ -58,6 +58,9 @@ struct gnn_cuda *gnn_cuda_enter(struct gnn_backend *backend);
 /* Returns whether a call succeeded, and otherwise makes the back end fail. */
 bool gnn_cuda_check(struct gnn_cuda *cuda, cudaError_t status, const char *action);
 void gnn_cuda_fail(struct gnn_cuda *cuda, const char *format, ...) GNN_PRINTF(2);
+
+/* Device memory that is freed as the back end's is. It fails the back end when it returns NULL. */
+void *gnn_cuda_claim(struct gnn_cuda *cuda, size_t bytes);
 
 /*
  * Device memory for work on the compute queue, aligned to 256 bytes, with undefined contents, and

@@ -28,9 +28,8 @@ void gnn_cuda_add_column_sums(struct gnn_cuda *cuda, const struct gnn_matrix *a,
 bool gnn_cuda_blas_open(struct gnn_cuda *cuda, int capability_major);
 void gnn_cuda_blas_close(struct gnn_cuda *cuda);
 void gnn_cuda_peers_close(struct gnn_cuda *cuda);
-bool gnn_cuda_sparse_open(struct gnn_cuda *cuda);
-void gnn_cuda_sparse_close(struct gnn_cuda *cuda);
-void gnn_cuda_sparse_aggregate(struct gnn_cuda *cuda, const struct gnn_aggregate *job);
+bool gnn_cuda_cusparse_open(struct gnn_cuda *cuda);
+void gnn_cuda_cusparse_close(struct gnn_cuda *cuda);
 
 #ifdef __cplusplus
 }

@@ -58,16 +58,16 @@ static bool check(gnn_cuda *cuda, cusparseStatus_t status)
 	return status == CUSPARSE_STATUS_SUCCESS;
 }
 
-bool gnn_cuda_sparse_open(gnn_cuda *cuda)
+bool gnn_cuda_cusparse_open(gnn_cuda *cuda)
 {
-	return check(cuda, cusparseCreate(&cuda->sparse)) &&
-	       check(cuda, cusparseSetStream(cuda->sparse, cuda->streams[GNN_COMPUTE_QUEUE]));
+	return check(cuda, cusparseCreate(&cuda->cusparse)) &&
+	       check(cuda, cusparseSetStream(cuda->cusparse, cuda->streams[GNN_COMPUTE_QUEUE]));
 }
 
-void gnn_cuda_sparse_close(gnn_cuda *cuda)
+void gnn_cuda_cusparse_close(gnn_cuda *cuda)
 {
-	if (cuda->sparse)
-		cusparseDestroy(cuda->sparse);
+	if (cuda->cusparse)
+		cusparseDestroy(cuda->cusparse);
 }
 
 /* It fails the back end when it returns NULL. */
@@ -158,10 +158,10 @@ static bool invoke(gnn_cuda *cuda, const call &job, Spmm spmm, Sddmm sddmm, Last
 	const float one = 1;
 
 	if (job.sddmm)
-		return check(cuda, sddmm(cuda->sparse, PLAIN, TRANSPOSED, &one, job.dense[0],
+		return check(cuda, sddmm(cuda->cusparse, PLAIN, TRANSPOSED, &one, job.dense[0],
 					 job.dense[1], &job.keep, job.sparse, CUDA_R_32F,
 					 CUSPARSE_SDDMM_ALG_DEFAULT, last));
-	return check(cuda, spmm(cuda->sparse, PLAIN, PLAIN, &one, job.sparse, job.dense[0],
+	return check(cuda, spmm(cuda->cusparse, PLAIN, PLAIN, &one, job.sparse, job.dense[0],
 				&job.keep, job.dense[1], CUDA_R_32F,
 				algorithms[cuda->options.cusparse_trial], last));
 }
@@ -279,7 +279,7 @@ static gnn_matrix plain_rows(gnn_cuda *cuda, gnn_scratch_use use, gnn_matrix mat
  * cuSPARSE does not promise to ignore a NaN that it is told to multiply by zero, so both operations
  * clear their results first. A trial is spared that pass.
  */
-void gnn_cuda_sparse_aggregate(gnn_cuda *cuda, const gnn_aggregate *job)
+void gnn_cuda_cusparse_aggregate(gnn_cuda *cuda, const gnn_aggregate *job)
 {
 	const gnn_matrix zeros = {};
 	const gnn_epilogue nothing = {};
@@ -295,7 +295,7 @@ void gnn_cuda_sparse_aggregate(gnn_cuda *cuda, const gnn_aggregate *job)
 	gnn_cuda_finish_staged(cuda, &staged);
 }
 
-void gnn_cuda_sparse_sddmm(gnn_cuda *cuda, const gnn_sddmm *job)
+void gnn_cuda_cusparse_sddmm(gnn_cuda *cuda, const gnn_sddmm *job)
 {
 	gnn_sparse sparse = job->sparse;
 	gnn_matrix left = plain_rows(cuda, GNN_SCRATCH_RESULT, job->left, sparse.rows);
@@ -321,7 +321,7 @@ static void free_rewritten(gnn_backend *backend, gnn_cuda_rewritten *matrix)
 	free(matrix);
 }
 
-void gnn_cuda_sparse_forget(gnn_backend *backend, const gnn_sparse_plan *plan)
+void gnn_cuda_cusparse_forget(gnn_backend *backend, const gnn_sparse_plan *plan)
 {
 	gnn_cuda_rewritten **link = &gnn_cuda_enter(backend)->rewritten;
 

@@ -3,9 +3,8 @@
  * includes its own version of this file first.
  *
  * So that both work, kernels are static, and keep to the built-in indices, __syncthreads,
- * __syncwarp, __shfl*_sync, __ballot_sync, __ldg, __stwb, __popcll, __popc, __ffs, integer
- * atomicAdd and atomicMax, and <math.h>. They use no CUB, Thrust, cooperative groups, __activemask
- * or spin-waits.
+ * __syncwarp, __shfl*_sync, __ballot_sync, __stwb, __popcll, __popc, __ffs, integer atomicAdd and
+ * atomicMax, and <math.h>. They use no CUB, Thrust, cooperative groups, __activemask or spin-waits.
  */
 #ifndef GNN_KERNELS_CUDA_DIALECT_CUH
 #define GNN_KERNELS_CUDA_DIALECT_CUH

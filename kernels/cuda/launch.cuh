@@ -12,6 +12,7 @@
 
 #define GNN_DEVICE [[maybe_unused]] static __device__ __forceinline__
 #define GNN_KERNEL static __global__
+#define GNN_EACH(i, count) GNN_UNROLL for (unsigned i = 0; i < (count); i++)
 
 constexpr unsigned GNN_WARP = 32;
 constexpr unsigned GNN_BLOCK = 128;
@@ -26,6 +27,12 @@ struct gnn_shape {
 static inline __host__ __device__ uint64_t gnn_divide_up(uint64_t count, uint64_t size)
 {
 	return (count + size - 1) / size;
+}
+
+/* CUDA limits gridDim.y, so a kernel loops over any further slices. */
+static inline unsigned gnn_grid_height(uint64_t slices)
+{
+	return slices < 65535 ? slices : 65535;
 }
 
 /* Queues a kernel, unless the grid is empty or the back end has failed. */
@@ -53,10 +60,9 @@ static inline gnn_shape gnn_shape_rows(uint64_t rows, unsigned lanes)
 static inline gnn_shape gnn_shape_cells(uint64_t rows, uint32_t cells)
 {
 	unsigned lanes = cells == 0 || cells > 2 * GNN_WARP ? GNN_WARP : cells;
-	uint64_t tiles = gnn_divide_up(cells, lanes);
 	gnn_shape shape = gnn_shape_rows(rows, lanes);
 
-	shape.grid.y = tiles < 65535 ? tiles : 65535;
+	shape.grid.y = gnn_grid_height(gnn_divide_up(cells, lanes));
 	return shape;
 }
 
@@ -79,6 +85,10 @@ GNN_DEVICE uint64_t gnn_thread_row()
 #define GNN_EACH_COLUMN(column, columns, width)                                                    \
 	for (size_t column = (blockIdx.y * blockDim.x + threadIdx.x) * (width);                    \
 	     column < (columns); column += gridDim.y * blockDim.x * (width))
+
+/* Likewise where one block has the whole row, so that its lanes can combine what they find. */
+#define GNN_EACH_OWN_COLUMN(column, columns)                                                       \
+	for (uint32_t column = threadIdx.x; column < (columns); column += blockDim.x)
 
 /* The lanes of this thread's row, where blockDim.x is a power of two up to a warp. */
 GNN_DEVICE unsigned gnn_lanes_mask()

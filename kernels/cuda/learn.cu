@@ -2,9 +2,9 @@
 #include "kernels/cuda/core.h"
 #include "kernels/cuda/rows.cuh"
 
-constexpr double ADAM_BETA1 = 0.9;
-constexpr double ADAM_BETA2 = 0.999;
-constexpr float ADAM_EPSILON = 1e-8F;
+extern "C" {
+#include "kernels/adam.h"
+}
 
 /* The lanes of a row each take every blockDim.x-th column. `gradient` may be NULL. */
 struct loss_row {
@@ -20,17 +20,17 @@ GNN_DEVICE float softmax_loss(const loss_row &row, uint32_t target)
 	float total = 0;
 	float chosen = 0;
 
-	for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x)
+	GNN_EACH_OWN_COLUMN(column, row.columns)
 		top = fmaxf(top, row.logits[column]);
 	top = gnn_lanes_max(top);
-	for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x) {
+	GNN_EACH_OWN_COLUMN(column, row.columns) {
 		total += expf(row.logits[column] - top);
 		if (column == target)
 			chosen = row.logits[column] - top;
 	}
 	total = gnn_lanes_sum(total);
 	if (row.gradient)
-		for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x)
+		GNN_EACH_OWN_COLUMN(column, row.columns)
 			row.gradient[column] =
 				row.weight * (expf(row.logits[column] - top) / total -
 					      (column == target ? 1.0F : 0.0F));
@@ -41,7 +41,7 @@ GNN_DEVICE float mean_loss(const loss_row &row, gnn_loss_kind kind, const float 
 {
 	float total = 0;
 
-	for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x) {
+	GNN_EACH_OWN_COLUMN(column, row.columns) {
 		float logit = row.logits[column];
 		float target = targets[column];
 		float slope;
@@ -65,7 +65,7 @@ GNN_DEVICE float mean_loss(const loss_row &row, gnn_loss_kind kind, const float 
 GNN_DEVICE float no_loss(const loss_row &row)
 {
 	if (row.gradient)
-		for (uint32_t column = threadIdx.x; column < row.columns; column += blockDim.x)
+		GNN_EACH_OWN_COLUMN(column, row.columns)
 			row.gradient[column] = 0;
 	return 0;
 }
@@ -98,8 +98,7 @@ void gnn_cuda_loss(gnn_backend *backend, const gnn_loss *job)
 		   gnn_shape_rows(job->logits.rows, gnn_lanes_for(job->logits.columns)), *job);
 }
 
-/* `step_size` and `second_scale` hold Adam's corrections for the moments' start at zero. */
-GNN_KERNEL void update_values(gnn_update job, float step_size, float second_scale)
+GNN_KERNEL void update_values(gnn_update job, gnn_step_gains gains)
 {
 	uint64_t at = gnn_thread_row();
 
@@ -115,27 +114,21 @@ GNN_KERNEL void update_values(gnn_update job, float step_size, float second_scal
 		float first = job.moments[0][at];
 		float second = job.moments[1][at];
 
-		first += (float)(1 - ADAM_BETA1) * (step - first);
-		second = (float)ADAM_BETA2 * second + (float)(1 - ADAM_BETA2) * step * step;
+		first += (float)(1 - GNN_ADAM_DECAY1) * (step - first);
+		second = (float)GNN_ADAM_DECAY2 * second +
+			 (float)(1 - GNN_ADAM_DECAY2) * step * step;
 		job.moments[0][at] = first;
 		job.moments[1][at] = second;
-		step = first / (sqrtf(second) * second_scale + ADAM_EPSILON);
+		step = first / (sqrtf(second) * gains.root + GNN_ADAM_EPSILON);
 	}
-	job.values[at] -= step_size * step;
+	job.values[at] -= gains.step * step;
 	*gradient = 0;
 }
 
 void gnn_cuda_update(gnn_backend *backend, const gnn_update *job)
 {
-	double step_size = job->learning_rate;
-	double second_scale = 1;
-
-	if (job->optimizer == GNN_ADAM) {
-		step_size /= 1 - pow(ADAM_BETA1, (double)job->step);
-		second_scale /= sqrt(1 - pow(ADAM_BETA2, (double)job->step));
-	}
 	gnn_launch(gnn_cuda_enter(backend), update_values, gnn_shape_rows(job->count, 1), *job,
-		   (float)step_size, (float)second_scale);
+		   gnn_step_gains_of(job));
 }
 
 GNN_KERNEL void scale_values(float *values, size_t count, float factor)

@@ -6,14 +6,13 @@ AM_CPPFLAGS += -DGNN_MODULE_DIR='"$(pkglibdir)"'
 cuda_kernels = \
 	kernels/cuda/aggregate.cu kernels/cuda/cusparse.cu kernels/cuda/learn.cu kernels/cuda/map.cu
 cuda_headers = \
-	kernels/backend.h kernels/matrix.h lib/env.h lib/error.h lib/pool.h lib/random.h \
+	kernels/adam.h kernels/backend.h kernels/collective.h kernels/matrix.h \
+	lib/env.h lib/error.h lib/pool.h lib/random.h lib/ranks/ranks.h lib/types.h \
 	kernels/cuda/context.h kernels/cuda/core.h kernels/cuda/module.h kernels/cuda/staging.h \
-	kernels/cuda/dialect.cuh kernels/cuda/launch.cuh kernels/cuda/rows.cuh
+	kernels/cuda/dialect.cuh kernels/cuda/launch.cuh kernels/cuda/rows.cuh kernels/cuda/search.cuh
 cuda_host_sources = \
 	kernels/cuda/memory.c kernels/cuda/module.c kernels/cuda/product.c kernels/cuda/staging.c \
-	lib/error.c
-cuda_headers += kernels/collective.h lib/ranks/ranks.h lib/types.h
-cuda_host_sources += kernels/cuda/peers.c
+	kernels/cuda/peers.c lib/error.c
 cuda_objects = $(cuda_kernels:.cu=.lo)
 cuda_module_flags = -module -avoid-version -Wl,--version-script=$(srcdir)/kernels/cuda/module.map
 EXTRA_DIST += $(cuda_kernels) $(cuda_headers) kernels/cuda/module.map kernels/cuda/nvcc-pic.sh

@@ -25,7 +25,7 @@ GNN_KERNEL void map_rows(gnn_matrix in, gnn_matrix out, gnn_epilogue epilogue)
 void gnn_cuda_map(gnn_backend *backend, const gnn_matrix *in, const gnn_matrix *out,
 		  const gnn_epilogue *epilogue)
 {
-	bool quads = gnn_quads_fit(*in) && gnn_quads_fit(*out) && gnn_quads_fit(*epilogue);
+	bool quads = gnn_all_quads(*in, *out, *epilogue);
 
 	gnn_launch(gnn_cuda_enter(backend), quads ? map_rows<4> : map_rows<1>,
 		   gnn_shape_cells(out->rows, quads ? out->columns / 4 : out->columns), *in, *out,
@@ -68,13 +68,11 @@ GNN_DEVICE float sum_in_flight(const gnn_matrix &a, const gnn_matrix &b, uint64_
 	float factors[IN_FLIGHT];
 	float sum = 0;
 
-	GNN_UNROLL
-	for (unsigned i = 0; i < IN_FLIGHT; i++) {
+	GNN_EACH(i, IN_FLIGHT) {
 		values[i] = first + i < end ? gnn_row(a, first + i)[column] : 0;
 		factors[i] = first + i < end && b.data ? gnn_row(b, first + i)[column] : 1;
 	}
-	GNN_UNROLL
-	for (unsigned i = 0; i < IN_FLIGHT; i++)
+	GNN_EACH(i, IN_FLIGHT)
 		sum += values[i] * factors[i];
 	return sum;
 }

@@ -182,10 +182,19 @@ static uint64_t available(struct gnn_backend *backend)
 	return unused;
 }
 
+void *gnn_cuda_claim(struct gnn_cuda *cuda, size_t bytes)
+{
+	struct gnn_error err;
+	void *memory = allocate(cuda, bytes, false, &err);
+
+	if (!memory)
+		gnn_backend_fail(&cuda->backend, &err);
+	return memory;
+}
+
 void *gnn_cuda_scratch(struct gnn_cuda *cuda, enum gnn_scratch_use use, size_t bytes)
 {
 	struct gnn_cuda_buffer *buffer = &cuda->scratch[use];
-	struct gnn_error err;
 
 	if (gnn_backend_failed(&cuda->backend))
 		return NULL;
@@ -196,9 +205,7 @@ void *gnn_cuda_scratch(struct gnn_cuda *cuda, enum gnn_scratch_use use, size_t b
 	release(&cuda->backend, buffer->memory);
 	if (buffer->memory && bytes + bytes / 8 <= available(&cuda->backend))
 		bytes += bytes / 8;
-	*buffer = (struct gnn_cuda_buffer){ allocate(cuda, bytes, false, &err), bytes };
-	if (!buffer->memory)
-		gnn_backend_fail(&cuda->backend, &err);
+	*buffer = (struct gnn_cuda_buffer){ gnn_cuda_claim(cuda, bytes), bytes };
 	return buffer->memory;
 }
 

@@ -52,7 +52,7 @@ static void close_gpu(struct gnn_backend *backend)
 
 	backend->memory->wait(backend);
 	gnn_cuda_peers_close(cuda);
-	gnn_cuda_sparse_close(cuda);
+	gnn_cuda_cusparse_close(cuda);
 	gnn_cuda_blas_close(cuda);
 	for (size_t use = 0; use < GNN_SCRATCH_USES; use++)
 		backend->memory->free(backend, cuda->scratch[use].memory);
@@ -108,7 +108,7 @@ static void start_gpu(struct gnn_cuda *cuda, const struct cudaDeviceProp *gpu)
 			return;
 	}
 	if (gnn_cuda_blas_open(cuda, gpu->major) && cuda->options.kernels == GNN_KERNELS_CUSPARSE)
-		gnn_cuda_sparse_open(cuda);
+		gnn_cuda_cusparse_open(cuda);
 }
 
 static struct gnn_backend *open_gpu(const struct gnn_backend_options *options,

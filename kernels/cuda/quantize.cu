@@ -247,8 +247,7 @@ GNN_DEVICE gnn_cell<N> sum_rounded(const gnn_rounded_aggregate &job, uint64_t ro
 		gnn_grid grid = job.grids[slot_of(job.slots, source)];
 		gnn_cell<N> cell = gnn_load<N>(gnn_row(job.plain.in, source) + column);
 
-		GNN_UNROLL
-		for (unsigned i = 0; i < N; i++)
+		GNN_EACH(i, N)
 			cell.at[i] = gnn_grid_round(grid, cell.at[i]);
 		gnn_add_scaled(sum, sparse.values ? sparse.values[edge] : 1, cell);
 	}
@@ -271,8 +270,7 @@ GNN_KERNEL void aggregate_rows(gnn_rounded_aggregate job, gnn_range *by_row)
 			gnn_finish(plain.epilogue, row, column, sum_rounded<N>(job, row, column));
 
 		gnn_store(gnn_row(plain.out, row) + column, cell);
-		GNN_UNROLL
-		for (unsigned i = 0; i < N; i++)
+		GNN_EACH(i, N)
 			widen(range, cell.at[i]);
 	}
 	store_row_range(range, by_row + row);
@@ -283,12 +281,10 @@ static void aggregate(gnn_backend *backend, const gnn_rounded_aggregate *job)
 	const gnn_aggregate &plain = job->plain;
 	gnn_cuda *cuda = gnn_cuda_enter(backend);
 	gnn_range *by_row = room_for_ranges(cuda, plain.out.rows, job->chunk_count);
-	bool quads = gnn_quads_fit(plain.in) && gnn_quads_fit(plain.out) &&
-		     gnn_quads_fit(plain.epilogue);
 
 	if (!by_row)
 		return;
-	gnn_launch(cuda, quads ? aggregate_rows<4> : aggregate_rows<1>,
+	gnn_launch(cuda, gnn_quads_fit(plain) ? aggregate_rows<4> : aggregate_rows<1>,
 		   gnn_shape_rows(plain.out.rows, gnn_lanes_for(plain.out.columns / 4)), *job,
 		   by_row);
 	merge_rows(cuda, by_row, { plain.out, {}, false, job->slots, job->chunk_count }, nullptr,

@@ -35,8 +35,7 @@ GNN_DEVICE void gnn_store(float *to, const gnn_cell<4> &cell)
 template <unsigned N>
 GNN_DEVICE void gnn_add_scaled(gnn_cell<N> &sum, float scale, const gnn_cell<N> &cell)
 {
-	GNN_UNROLL
-	for (unsigned i = 0; i < N; i++)
+	GNN_EACH(i, N)
 		sum.at[i] += scale * cell.at[i];
 }
 
@@ -60,6 +59,17 @@ static inline bool gnn_quads_fit(const gnn_epilogue &epilogue)
 {
 	return gnn_quads_fit(epilogue.addend) && gnn_quads_fit(epilogue.bias) &&
 	       gnn_quads_fit(epilogue.output);
+}
+
+template <typename... Operands>
+static inline bool gnn_all_quads(const Operands &...operands)
+{
+	return (gnn_quads_fit(operands) && ...);
+}
+
+static inline bool gnn_quads_fit(const gnn_aggregate &job)
+{
+	return gnn_all_quads(job.in, job.out, job.epilogue);
 }
 
 /* One node's dropout. With a rate of 0 it keeps everything. */
@@ -115,8 +125,7 @@ GNN_DEVICE gnn_cell<N> gnn_finish(const gnn_epilogue &epilogue, uint32_t row, ui
 		gnn_add_scaled(cell, 1, gnn_load<N>(epilogue.bias + column));
 	if (epilogue.output.data)
 		output = gnn_load<N>(gnn_row(epilogue.output, row) + column);
-	GNN_UNROLL
-	for (unsigned i = 0; i < N; i++) {
+	GNN_EACH(i, N) {
 		float activated = output.at[i] * (1 - epilogue.dropout.rate);
 
 		if (epilogue.output.data)

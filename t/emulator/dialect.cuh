@@ -137,12 +137,6 @@ static T __shfl_up_sync(unsigned mask, T value, unsigned delta, unsigned width =
 }
 
 template <typename T>
-static T __ldg(const T *from)
-{
-	return *from;
-}
-
-template <typename T>
 static void __stwb(T *to, T value)
 {
 	T &aligned = *to;

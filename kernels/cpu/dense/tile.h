@@ -33,8 +33,8 @@ struct gnn_tile {
 	size_t row_step;
 	size_t depth_step;
 
-	float *right; /* in blocks of panels; only gnn_tile_multiply takes other steps than these:
-		       */
+	/* In blocks of panels. Only gnn_tile_multiply takes other steps than those named. */
+	float *right;
 	size_t right_step; /* PANEL */
 	size_t panel_step; /* PANEL_STEP */
 	size_t block_step;

@@ -1,8 +1,6 @@
 /* Layer and batch norm. Variances are taken about the mean, in a second pass, to stay accurate. */
 #include "kernels/norm.h"
 
-#include <math.h>
-
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/layers/loops.h"
 
@@ -21,14 +19,8 @@ struct forward {
 
 struct backward {
 	const struct gnn_norm_gradient *job;
-	const float *
-		sums; /* of each column's gradient, and then of that times the standardised input */
+	const float *sums; /* by column: the gradient, then its product with standardised input */
 };
-
-static float scale_of(float variance)
-{
-	return 1 / sqrtf(variance + GNN_NORM_EPSILON);
-}
 
 static struct scaling scaling_of_row(const float *row, size_t width)
 {
@@ -46,7 +38,8 @@ static struct scaling scaling_of_row(const float *row, size_t width)
 
 		squares = vec_fma(offset, offset, squares);
 	}
-	return (struct scaling){ .mean = mean, .scale = scale_of(vec_sum(squares) / (float)width) };
+	return (struct scaling){ .mean = mean,
+				 .scale = gnn_norm_scale(vec_sum(squares) / (float)width) };
 }
 
 static struct scaling scaling_of_columns(const float *statistics, size_t width)
@@ -97,11 +90,6 @@ static void add_squares(const void *context, uint32_t row, float *sums, float *s
 	}
 }
 
-static void update_running(float *running, float value)
-{
-	*running += GNN_NORM_MOMENTUM * (value - *running);
-}
-
 static const float *measure_batch(struct gnn_backend *backend, const struct gnn_norm *job)
 {
 	uint32_t rows = job->in.rows;
@@ -118,10 +106,10 @@ static const float *measure_batch(struct gnn_backend *backend, const struct gnn_
 	if (!sums)
 		return NULL;
 	for (uint32_t c = 0; c < width; c++) {
-		job->statistics[width + c] = scale_of(sums[c] / (float)rows);
-		update_running(&job->running_mean[c], job->statistics[c]);
+		job->statistics[width + c] = gnn_norm_scale(sums[c] / (float)rows);
+		gnn_norm_follow(&job->running_mean[c], job->statistics[c]);
 		if (rows > 1)
-			update_running(&job->running_variance[c], sums[c] / (float)(rows - 1));
+			gnn_norm_follow(&job->running_variance[c], sums[c] / (float)(rows - 1));
 	}
 	if (job->batch_count)
 		*job->batch_count += 1;
@@ -135,7 +123,7 @@ static const float *recall_running(struct gnn_backend *backend, const struct gnn
 
 	for (size_t c = 0; statistics && c < width; c++) {
 		statistics[c] = job->running_mean[c];
-		statistics[width + c] = scale_of(job->running_variance[c]);
+		statistics[width + c] = gnn_norm_scale(job->running_variance[c]);
 	}
 	return statistics;
 }

@@ -1,3 +1,4 @@
+/* Unit rows, contrastive losses and the best items of a row. */
 #include "kernels/ranking.h"
 
 #include <math.h>
@@ -81,15 +82,6 @@ struct contest {
 	size_t count;
 };
 
-GNN_FORCE_INLINE vec load_scores(const float *scores, size_t left)
-{
-	vec values = vec_load_part(scores, left);
-
-	if (left >= GNN_LANES)
-		return values;
-	return vec_select(vec_lane_numbers() < (int32_t)left, values, vec_of(-INFINITY));
-}
-
 static float softmax_loss(struct contest *contest, float weight)
 {
 	float *shared = contest->shared;
@@ -98,14 +90,14 @@ static float softmax_loss(struct contest *contest, float weight)
 	vec sums = { 0 };
 
 	for (size_t at = 0; at < count; at += GNN_LANES)
-		tops = vec_max(tops, load_scores(shared + at, count - at));
+		tops = vec_max(tops, vec_load_scores(shared + at, count - at));
 
 	const float top = vec_largest(tops);
 	const float positive = contest->own[0] - top;
 	const vec own = vec_exp((vec){ positive, contest->own[1] - top });
 
 	for (size_t at = 0; at < count; at += GNN_LANES) {
-		vec power = vec_exp(load_scores(shared + at, count - at) - top);
+		vec power = vec_exp(vec_load_scores(shared + at, count - at) - top);
 
 		vec_store_part(shared + at, power, count - at);
 		sums += power;
@@ -130,7 +122,7 @@ static float margin_loss(struct contest *contest, float weight)
 	vec slopes = { own_is_close ? weight : 0 };
 
 	for (size_t at = 0; at < contest->count; at += GNN_LANES) {
-		vec excess = load_scores(contest->shared + at, contest->count - at) - bar;
+		vec excess = vec_load_scores(contest->shared + at, contest->count - at) - bar;
 		vec_mask close = ~(excess <= 0);
 		vec slope = vec_keep(close, vec_of(weight));
 

@@ -5,6 +5,7 @@
  */
 #include <float.h>
 
+#include "kernels/cuda/layers/lengths.cuh"
 #include "kernels/cuda/layers/teams.cuh"
 #include "kernels/cuda/sparse/sparse.h"
 
@@ -42,8 +43,7 @@ GNN_DEVICE float dot(const float *a, const float *b, uint32_t width)
 		gnn_cell<N> x = gnn_load<N>(a + column);
 		gnn_cell<N> y = gnn_load<N>(b + column);
 
-		GNN_UNROLL
-		for (unsigned i = 0; i < N; i++)
+		GNN_EACH(i, N)
 			sum += x.at[i] * y.at[i];
 	}
 	return gnn_lanes_sum(sum);
@@ -56,7 +56,7 @@ GNN_DEVICE float term_of(const gnn_attention &job, const float *row, const float
 {
 	float product = dot<N>(row, is_cosine(job) ? row : keys + head * job.width, job.width);
 
-	return is_cosine(job) ? 1 / fmaxf(sqrtf(product), GNN_LEAST_LENGTH) : product;
+	return is_cosine(job) ? gnn_inverse_length(product) : product;
 }
 
 template <unsigned N>
@@ -169,12 +169,6 @@ GNN_DEVICE debts debts_of_target(const gnn_attention_gradient &job, const gnn_sh
 	return pulled;
 }
 
-/* The factor on a row in its own gradient, through its length. At its floor that is a constant. */
-GNN_DEVICE float length_factor(const gnn_attention &job, float debt, float inverse)
-{
-	return inverse < 1 / GNN_LEAST_LENGTH ? -debt * *job.sharpness * inverse * inverse : 0;
-}
-
 /* A team's sums for the parameters. The sharpness takes the source key's first column. */
 struct key_sums {
 	gnn_strip source;
@@ -202,7 +196,7 @@ GNN_DEVICE void settle_target(const gnn_attention_gradient &job, const gnn_share
 		return;
 	}
 	keys.source.at[0] += once;
-	gnn_add_scaled(debt.far, length_factor(forward, once, softmax.target_term), values);
+	gnn_add_scaled(debt.far, gnn_length_factor(forward, once, softmax.target_term), values);
 	if (job.values_gradient.data)
 		gnn_finish_share<N>(share, debt.far, place, job.values_gradient, 0, {});
 }
@@ -269,7 +263,7 @@ GNN_DEVICE void settle_source(const gnn_attention_gradient &job, const gnn_share
 				       gnn_load_strip<N>(far, place));
 	}
 	if (is_cosine(forward))
-		gnn_add_scaled(sums, length_factor(forward, debt, own_term),
+		gnn_add_scaled(sums, gnn_length_factor(forward, debt, own_term),
 			       gnn_load_strip<N>(own, place));
 	else
 		gnn_add_scaled(sums, debt,

@@ -9,9 +9,6 @@ extern "C" {
 #include "kernels/norm.h"
 }
 
-#define EACH_OWN_COLUMN(column, columns)                                                           \
-	for (uint32_t column = threadIdx.x; column < (columns); column += blockDim.x)
-
 struct scaling {
 	float mean;
 	float scale;
@@ -23,24 +20,19 @@ struct workspace {
 	gnn_matrix copy;
 };
 
-GNN_DEVICE float scale_of(float variance)
-{
-	return 1 / sqrtf(variance + GNN_NORM_EPSILON);
-}
-
 GNN_DEVICE scaling scaling_of_row(const float *row, uint32_t width)
 {
 	float sum = 0;
 	float squares = 0;
 
-	EACH_OWN_COLUMN(column, width)
+	GNN_EACH_OWN_COLUMN(column, width)
 		sum += row[column];
 
 	float mean = gnn_lanes_sum(sum) / (float)width;
 
-	EACH_OWN_COLUMN(column, width)
+	GNN_EACH_OWN_COLUMN(column, width)
 		squares += (row[column] - mean) * (row[column] - mean);
-	return { mean, scale_of(gnn_lanes_sum(squares) / (float)width) };
+	return { mean, gnn_norm_scale(gnn_lanes_sum(squares) / (float)width) };
 }
 
 GNN_KERNEL void centre_kernel(gnn_matrix in, workspace work)
@@ -49,14 +41,9 @@ GNN_KERNEL void centre_kernel(gnn_matrix in, workspace work)
 
 	if (row >= in.rows)
 		return;
-	EACH_OWN_COLUMN(column, in.columns)
+	GNN_EACH_OWN_COLUMN(column, in.columns)
 		gnn_row(work.copy, row)[column] =
 			gnn_row(in, row)[column] - work.sums[column] / (float)in.rows;
-}
-
-GNN_DEVICE void update_running(float &running, float value)
-{
-	running += GNN_NORM_MOMENTUM * (value - running);
 }
 
 GNN_KERNEL void statistics_kernel(gnn_norm job, const float *sums)
@@ -68,10 +55,10 @@ GNN_KERNEL void statistics_kernel(gnn_norm job, const float *sums)
 	if (column >= width)
 		return;
 	job.statistics[column] = sums[column] / rows;
-	job.statistics[width + column] = scale_of(sums[width + column] / rows);
-	update_running(job.running_mean[column], job.statistics[column]);
+	job.statistics[width + column] = gnn_norm_scale(sums[width + column] / rows);
+	gnn_norm_follow(&job.running_mean[column], job.statistics[column]);
 	if (rows > 1)
-		update_running(job.running_variance[column], sums[width + column] / (rows - 1));
+		gnn_norm_follow(&job.running_variance[column], sums[width + column] / (rows - 1));
 	if (column == 0 && job.batch_count)
 		*job.batch_count += 1;
 }
@@ -88,11 +75,12 @@ GNN_KERNEL void forward_kernel(gnn_norm job)
 	const float *in = gnn_row(job.in, row);
 	scaling by = job.over == GNN_NORM_ROWS ? scaling_of_row(in, width) : scaling{};
 
-	EACH_OWN_COLUMN(column, width) {
+	GNN_EACH_OWN_COLUMN(column, width) {
 		if (job.over == GNN_NORM_COLUMNS)
 			by = { job.statistics[column], job.statistics[width + column] };
 		else if (job.over == GNN_NORM_RUNNING)
-			by = { job.running_mean[column], scale_of(job.running_variance[column]) };
+			by = { job.running_mean[column],
+			       gnn_norm_scale(job.running_variance[column]) };
 
 		float value = (in[column] - by.mean) * by.scale;
 
@@ -116,13 +104,13 @@ GNN_KERNEL void unscale_rows_kernel(gnn_norm_gradient job, workspace work)
 	float *gradient = gnn_row(job.gradient, row);
 	float scale = scaling_of_row(gnn_row(job.in, row), width).scale;
 
-	EACH_OWN_COLUMN(column, width) {
+	GNN_EACH_OWN_COLUMN(column, width) {
 		sum += gradient[column] * job.weight[column];
 		products += gradient[column] * job.weight[column] * standard[column];
 	}
 	sum = gnn_lanes_sum(sum);
 	products = gnn_lanes_sum(products);
-	EACH_OWN_COLUMN(column, width)
+	GNN_EACH_OWN_COLUMN(column, width)
 		gradient[column] = scale * (gradient[column] * job.weight[column] -
 					    (sum + standard[column] * products) / (float)width);
 }
@@ -134,7 +122,7 @@ GNN_KERNEL void unscale_columns_kernel(gnn_norm_gradient job, workspace work)
 
 	if (row >= job.in.rows)
 		return;
-	EACH_OWN_COLUMN(column, width) {
+	GNN_EACH_OWN_COLUMN(column, width) {
 		float &gradient = gnn_row(job.gradient, row)[column];
 		float along = work.sums[column] +
 			      gnn_row(work.copy, row)[column] * work.sums[width + column];

@@ -1,18 +1,18 @@
-/* The lanes of a row each take every blockDim.x-th column, so none reads what another writes. */
+/*
+ * Unit rows, contrastive losses and the best items of a row. The lanes of a row each take every
+ * blockDim.x-th column, so none reads what another writes.
+ */
 #include "kernels/cuda/rows.cuh"
 
 extern "C" {
 #include "kernels/ranking.h"
 }
 
-#define EACH_OWN_COLUMN(column, columns)                                                           \
-	for (uint32_t column = threadIdx.x; column < (columns); column += blockDim.x)
-
 GNN_DEVICE float row_dot(const float *a, const float *b, uint32_t width)
 {
 	float sum = 0;
 
-	EACH_OWN_COLUMN(column, width)
+	GNN_EACH_OWN_COLUMN(column, width)
 		sum += a[column] * b[column];
 	return gnn_lanes_sum(sum);
 }
@@ -27,7 +27,7 @@ GNN_KERNEL void normalize_rows(gnn_unit_rows job)
 	float square = row_dot(row, row, job.rows.columns);
 	float gain = square > 0 ? 1 / sqrtf(square) : 1;
 
-	EACH_OWN_COLUMN(column, job.rows.columns)
+	GNN_EACH_OWN_COLUMN(column, job.rows.columns)
 		row[column] *= gain;
 	if (threadIdx.x == 0)
 		job.gains[at] = gain;
@@ -43,7 +43,7 @@ GNN_KERNEL void unnormalize_rows(gnn_unit_rows job, gnn_matrix gradient)
 	float *slopes = gnn_row(gradient, at);
 	float along = row_dot(row, slopes, gradient.columns);
 
-	EACH_OWN_COLUMN(column, gradient.columns) {
+	GNN_EACH_OWN_COLUMN(column, gradient.columns) {
 		float across = slopes[column] - along * row[column];
 
 		slopes[column] = row[column] > 0 ? across * job.gains[at] : 0;
@@ -69,10 +69,10 @@ GNN_DEVICE float softmax_loss(contest &scores, float weight)
 	float top = fmaxf(scores.positive, scores.negative);
 	float others = 0;
 
-	EACH_OWN_COLUMN(column, scores.count)
+	GNN_EACH_OWN_COLUMN(column, scores.count)
 		top = fmaxf(top, shared_score(scores, column));
 	top = gnn_lanes_max(top);
-	EACH_OWN_COLUMN(column, scores.count)
+	GNN_EACH_OWN_COLUMN(column, scores.count)
 		others += expf(shared_score(scores, column) - top);
 	others = gnn_lanes_sum(others) + expf(scores.negative - top);
 
@@ -80,7 +80,7 @@ GNN_DEVICE float softmax_loss(contest &scores, float weight)
 	float total = others + expf(positive);
 	float gain = weight / total;
 
-	EACH_OWN_COLUMN(column, scores.count)
+	GNN_EACH_OWN_COLUMN(column, scores.count)
 		scores.shared[column] = expf(shared_score(scores, column) - top) * gain;
 	scores.positive = -others * gain;
 	scores.negative = expf(scores.negative - top) * gain;
@@ -95,7 +95,7 @@ GNN_DEVICE float margin_loss(contest &scores, float weight)
 	float sum = 0;
 	float slopes = 0;
 
-	EACH_OWN_COLUMN(column, scores.count) {
+	GNN_EACH_OWN_COLUMN(column, scores.count) {
 		float excess = shared_score(scores, column) - bar;
 		float slope = excess <= 0 ? 0 : weight;
 
@@ -115,7 +115,7 @@ GNN_DEVICE float own_score(const gnn_candidates &own, uint64_t at, const float *
 
 GNN_DEVICE void pass_to_own(const gnn_candidates &own, uint64_t at, const float *query, float slope)
 {
-	EACH_OWN_COLUMN(column, own.rows.columns)
+	GNN_EACH_OWN_COLUMN(column, own.rows.columns)
 		gnn_row(own.gradient, at)[column] = slope * query[column];
 	if (threadIdx.x == 0)
 		own.bias_gradient[at] = slope;
@@ -144,7 +144,7 @@ GNN_KERNEL void contrast_rows(gnn_contrast job)
 
 	if (threadIdx.x == 0)
 		job.losses[at] = loss;
-	EACH_OWN_COLUMN(column, job.queries.columns)
+	GNN_EACH_OWN_COLUMN(column, job.queries.columns)
 		gnn_row(job.query_gradient, at)[column] =
 			scores.positive * gnn_row(job.own[0].rows, at)[column] +
 			(paired ? scores.negative * gnn_row(job.own[1].rows, at)[column] : 0);

@@ -21,8 +21,7 @@ GNN_DEVICE const float *coordinates_of(const gnn_spline &job, uint64_t edge)
 GNN_DEVICE float amount_at(const gnn_basis &basis, const float *coordinates,
 			   const uint32_t (&digits)[GNN_BASIS_DIMENSIONS], float amount)
 {
-	GNN_UNROLL
-	for (uint32_t d = 0; d < GNN_BASIS_DIMENSIONS; d++) {
+	GNN_EACH(d, GNN_BASIS_DIMENSIONS) {
 		if (d >= basis.dimensions || amount == 0)
 			break;
 
@@ -47,8 +46,7 @@ GNN_DEVICE void spread_point(const gnn_spline &job, const gnn_share &share, gnn_
 	uint32_t rest = point;
 	gnn_strip sums = {};
 
-	GNN_UNROLL
-	for (uint32_t d = 0; d < GNN_BASIS_DIMENSIONS; d++) {
+	GNN_EACH(d, GNN_BASIS_DIMENSIONS) {
 		uint32_t size = d < job.basis.dimensions ? job.basis.size[d] : 1;
 
 		digits[d] = rest % size;

@@ -21,8 +21,7 @@ static inline gnn_shape gnn_shape_teams(uint64_t rows, uint32_t width, uint32_t 
 	unsigned lanes = gnn_lanes_for(width > 4 * GNN_STRIP ? gnn_divide_up(width, GNN_STRIP) : 4);
 	unsigned teams = GNN_TEAM_BLOCK / lanes;
 
-	return { dim3(gnn_divide_up(rows, teams), slices < 65535 ? slices : 65535),
-		 dim3(lanes, teams), 0 };
+	return { dim3(gnn_divide_up(rows, teams), gnn_grid_height(slices)), dim3(lanes, teams), 0 };
 }
 
 /* A team's share of one row's edges. */
@@ -84,19 +83,16 @@ GNN_DEVICE void gnn_merge_teams(float (&values)[COUNT], Merge merge)
 	GNN_SHARED(float, staged, [COUNT][GNN_TEAM_BLOCK]);
 	unsigned place = threadIdx.y * blockDim.x + threadIdx.x;
 
-	GNN_UNROLL
-	for (unsigned i = 0; i < COUNT; i++)
+	GNN_EACH(i, COUNT)
 		staged[i][place] = values[i];
 	__syncthreads();
 	for (unsigned half = GNN_TEAM_BLOCK / 2; half >= blockDim.x; half /= 2) {
-		GNN_UNROLL
-		for (unsigned i = 0; i < COUNT; i++)
+		GNN_EACH(i, COUNT)
 			if (place < half)
 				staged[i][place] = merge(staged[i][place], staged[i][place + half]);
 		__syncthreads();
 	}
-	GNN_UNROLL
-	for (unsigned i = 0; i < COUNT; i++)
+	GNN_EACH(i, COUNT)
 		values[i] = staged[i][threadIdx.x];
 	__syncthreads();
 }
@@ -127,7 +123,7 @@ struct gnn_place {
 	for (gnn_place place = { 0, columns }; place.first < place.width;                          \
 	     place.first += GNN_STRIP * blockDim.x)
 
-#define GNN_EACH_FLOAT(i) GNN_UNROLL for (unsigned i = 0; i < GNN_STRIP; i++)
+#define GNN_EACH_FLOAT(i) GNN_EACH(i, GNN_STRIP)
 
 /* Calls work(i, column) for each of this lane's cells, which starts at float i of its strip. */
 template <unsigned N, typename Work>
@@ -150,8 +146,7 @@ GNN_DEVICE gnn_strip gnn_load_strip(const float *row, gnn_place place)
 	gnn_each_cell<N>(place, [&](unsigned i, uint32_t column) {
 		gnn_cell<N> cell = gnn_load<N>(row + column);
 
-		GNN_UNROLL
-		for (unsigned k = 0; k < N; k++)
+		GNN_EACH(k, N)
 			strip.at[i + k] = cell.at[k];
 	});
 	return strip;
@@ -171,8 +166,7 @@ GNN_DEVICE void gnn_finish_strip(const gnn_strip &strip, gnn_place place, const 
 	gnn_each_cell<N>(place, [&](unsigned i, uint32_t column) {
 		gnn_cell<N> cell;
 
-		GNN_UNROLL
-		for (unsigned k = 0; k < N; k++)
+		GNN_EACH(k, N)
 			cell.at[k] = strip.at[i + k];
 		gnn_store(gnn_row(out, row) + slice + column,
 			  gnn_finish(epilogue, row, slice + column, cell));
@@ -189,12 +183,6 @@ GNN_DEVICE void gnn_finish_share(const gnn_share &share, gnn_strip strip, gnn_pl
 		gnn_merge_teams(strip.at, gnn_plus{});
 	if (gnn_leads(share))
 		gnn_finish_strip<N>(strip, place, out, share.row, slice, epilogue);
-}
-
-template <typename... Operands>
-static inline bool gnn_all_quads(const Operands &...operands)
-{
-	return (gnn_quads_fit(operands) && ...);
 }
 
 #endif

@@ -4,8 +4,6 @@
 
 constexpr unsigned IN_FLIGHT = 8; /* sources that a lane loads before it needs the first */
 
-#define EACH_IN_FLIGHT(i) GNN_UNROLL for (unsigned i = 0; i < IN_FLIGHT; i++)
-
 struct draw {
 	uint64_t key;
 	uint32_t degree;
@@ -139,12 +137,12 @@ GNN_DEVICE void labor(const draw &row, const uint32_t *sources, gnn_candidate *h
 	for (uint64_t first = row.count; first < row.degree; first += IN_FLIGHT * GNN_WARP) {
 		uint32_t loaded[IN_FLIGHT];
 
-		EACH_IN_FLIGHT(i) {
+		GNN_EACH(i, IN_FLIGHT) {
 			uint64_t place = first + i * GNN_WARP + threadIdx.x;
 
 			loaded[i] = place < row.degree ? sources[place] : 0;
 		}
-		EACH_IN_FLIGHT(i) {
+		GNN_EACH(i, IN_FLIGHT) {
 			uint64_t start = first + i * GNN_WARP;
 			bool present = start + threadIdx.x < row.degree;
 

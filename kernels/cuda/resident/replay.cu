@@ -145,7 +145,7 @@ GNN_KERNEL void find_best(gnn_matrix logits, uint32_t *classes)
 	float top = -INFINITY;
 	uint32_t best = 0;
 
-	for (uint32_t column = threadIdx.x; column < logits.columns; column += blockDim.x) {
+	GNN_EACH_OWN_COLUMN(column, logits.columns) {
 		best = row[column] > top ? column : best;
 		top = fmaxf(top, row[column]);
 	}

@@ -3,6 +3,7 @@
 #define GNN_KERNELS_CUDA_RESIDENT_SAMPLER_CUH
 
 #include "kernels/cuda/resident/scan.cuh"
+#include "kernels/cuda/search.cuh"
 #include "kernels/sampler.h"
 
 /* LABOR keeps a heap of these for a row: in shared memory, up to this fan-out. */

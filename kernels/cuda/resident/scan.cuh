@@ -1,11 +1,11 @@
-/* Prefix sums and searches for the sampler, whose kernels all run on the second stream. */
+/* Prefix sums for the sampler, whose kernels all run on the second stream. */
 #ifndef GNN_KERNELS_CUDA_RESIDENT_SCAN_CUH
 #define GNN_KERNELS_CUDA_RESIDENT_SCAN_CUH
 
 #include "kernels/cuda/launch.cuh"
 
-constexpr unsigned GNN_TILE = 256; /* the threads of a block that scans */
-constexpr unsigned GNN_TILE_WARPS = GNN_TILE / GNN_WARP;
+constexpr unsigned GNN_SCAN_TILE = 256; /* the threads of a block that scans */
+constexpr unsigned GNN_SCAN_WARPS = GNN_SCAN_TILE / GNN_WARP;
 constexpr unsigned GNN_MOST_CHUNKS = 1024;
 constexpr unsigned GNN_ALL_LANES = 0xffffffffU;
 
@@ -27,9 +27,9 @@ static inline gnn_shape gnn_shape_items(uint64_t most, unsigned lanes = 1)
 /* A block for each chunk of items, which it takes a tile at a time. */
 static inline gnn_shape gnn_shape_chunks(uint64_t most, unsigned most_chunks)
 {
-	uint64_t chunks = gnn_divide_up(most, 4 * GNN_TILE);
+	uint64_t chunks = gnn_divide_up(most, 4 * GNN_SCAN_TILE);
 
-	return { dim3(chunks < most_chunks ? chunks : most_chunks), dim3(GNN_TILE), 0,
+	return { dim3(chunks < most_chunks ? chunks : most_chunks), dim3(GNN_SCAN_TILE), 0,
 		 GNN_COPY_QUEUE };
 }
 
@@ -40,7 +40,7 @@ struct gnn_chunk {
 
 GNN_DEVICE gnn_chunk gnn_own_chunk(uint64_t count)
 {
-	uint64_t length = gnn_divide_up(count, gridDim.x * GNN_TILE) * GNN_TILE;
+	uint64_t length = gnn_divide_up(count, gridDim.x * GNN_SCAN_TILE) * GNN_SCAN_TILE;
 	uint64_t first = blockIdx.x * length;
 
 	return { first, first + length < count ? first + length : count };
@@ -54,7 +54,7 @@ struct gnn_prefix {
 /* Over the threads of a block, which all call it. */
 GNN_DEVICE gnn_prefix gnn_block_prefix(uint64_t value)
 {
-	GNN_SHARED(uint64_t, totals, [GNN_TILE_WARPS]);
+	GNN_SHARED(uint64_t, totals, [GNN_SCAN_WARPS]);
 	unsigned lane = threadIdx.x % GNN_WARP;
 	unsigned warp = threadIdx.x / GNN_WARP;
 	uint64_t sum = value;
@@ -69,7 +69,7 @@ GNN_DEVICE gnn_prefix gnn_block_prefix(uint64_t value)
 	__syncthreads();
 	gnn_prefix prefix = { sum - value, 0 };
 
-	for (unsigned other = 0; other < GNN_TILE_WARPS; other++) {
+	for (unsigned other = 0; other < GNN_SCAN_WARPS; other++) {
 		uint64_t total = totals[other];
 
 		prefix.before += other < warp ? total : 0;
@@ -86,7 +86,7 @@ GNN_KERNEL void gnn_sum_chunks(Items items, uint64_t *sums)
 	uint64_t end = chunk.end < items.count() ? chunk.end : items.count();
 	uint64_t sum = 0;
 
-	for (uint64_t item = chunk.first + threadIdx.x; item < end; item += GNN_TILE)
+	for (uint64_t item = chunk.first + threadIdx.x; item < end; item += GNN_SCAN_TILE)
 		sum += items.value(item);
 	sum = gnn_block_prefix(sum).total;
 	if (threadIdx.x == 0)
@@ -103,11 +103,11 @@ GNN_KERNEL void gnn_scan_chunks(Items items, const uint64_t *sums)
 
 	if (chunk.first >= chunk.end)
 		return;
-	for (unsigned earlier = threadIdx.x; earlier < blockIdx.x; earlier += GNN_TILE)
+	for (unsigned earlier = threadIdx.x; earlier < blockIdx.x; earlier += GNN_SCAN_TILE)
 		base += sums[earlier];
 	if (blockIdx.x > 0)
 		base = gnn_block_prefix(base).total;
-	for (uint64_t first = chunk.first; first < chunk.end; first += GNN_TILE) {
+	for (uint64_t first = chunk.first; first < chunk.end; first += GNN_SCAN_TILE) {
 		uint64_t item = first + threadIdx.x;
 		uint64_t value = item < count ? items.value(item) : 0;
 		gnn_prefix prefix = gnn_block_prefix(value);
@@ -131,29 +131,6 @@ static void gnn_scan(gnn_cuda *cuda, const Items &items, uint32_t most, uint64_t
 	if (shape.grid.x > 1)
 		gnn_launch(cuda, gnn_sum_chunks<Items>, shape, items, sums);
 	gnn_launch(cuda, gnn_scan_chunks<Items>, shape, items, sums);
-}
-
-/* How many of these ascending numbers are below `bound`. */
-template <typename Number>
-GNN_DEVICE uint32_t gnn_count_below(const Number *numbers, uint32_t count, uint64_t bound)
-{
-	uint32_t low = 0;
-
-	while (low < count) {
-		uint32_t middle = low + (count - low) / 2;
-
-		if (numbers[middle] < bound)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
-template <typename Number>
-GNN_DEVICE uint32_t gnn_row_of_entry(const Number *offsets, uint32_t rows, uint64_t entry)
-{
-	return gnn_count_below(offsets + 1, rows, entry + 1);
 }
 
 #endif

@@ -18,7 +18,7 @@ struct sorting_pass {
 	uint32_t count;
 	unsigned shift;
 	unsigned bits;
-	uint32_t *histograms; /* GNN_TILE counts a chunk */
+	uint32_t *histograms; /* GNN_SCAN_TILE counts a chunk */
 };
 
 GNN_DEVICE unsigned digit_of(const sorting_pass &pass, uint32_t column)
@@ -28,15 +28,15 @@ GNN_DEVICE unsigned digit_of(const sorting_pass &pass, uint32_t column)
 
 GNN_KERNEL void count_digits(sorting_pass pass)
 {
-	GNN_SHARED(unsigned, counts, [GNN_TILE]);
+	GNN_SHARED(unsigned, counts, [GNN_SCAN_TILE]);
 	gnn_chunk chunk = gnn_own_chunk(pass.count);
 
 	counts[threadIdx.x] = 0;
 	__syncthreads();
-	for (uint64_t at = chunk.first + threadIdx.x; at < chunk.end; at += GNN_TILE)
+	for (uint64_t at = chunk.first + threadIdx.x; at < chunk.end; at += GNN_SCAN_TILE)
 		atomicAdd(&counts[digit_of(pass, pass.from.columns[at])], 1U);
 	__syncthreads();
-	pass.histograms[blockIdx.x * GNN_TILE + threadIdx.x] = counts[threadIdx.x];
+	pass.histograms[blockIdx.x * GNN_SCAN_TILE + threadIdx.x] = counts[threadIdx.x];
 }
 
 /* Where this chunk's first entry with this thread's digit goes. */
@@ -46,7 +46,7 @@ GNN_DEVICE uint32_t first_place(const sorting_pass &pass)
 	uint32_t total = 0;
 
 	for (unsigned chunk = 0; threadIdx.x >> pass.bits == 0 && chunk < gridDim.x; chunk++) {
-		uint32_t count = pass.histograms[chunk * GNN_TILE + threadIdx.x];
+		uint32_t count = pass.histograms[chunk * GNN_SCAN_TILE + threadIdx.x];
 
 		earlier += chunk < blockIdx.x ? count : 0;
 		total += count;
@@ -70,11 +70,11 @@ GNN_DEVICE unsigned lanes_alike(bool present, unsigned digit, unsigned bits)
 /* The place of this thread's entry in a tile. `next` is the cursor of the thread's own digit. */
 GNN_DEVICE uint32_t place_in_tile(bool present, unsigned digit, unsigned bits, uint32_t &next)
 {
-	GNN_SHARED(uint32_t, starts, [GNN_TILE_WARPS][GNN_TILE]);
+	GNN_SHARED(uint32_t, starts, [GNN_SCAN_WARPS][GNN_SCAN_TILE]);
 	unsigned warp = threadIdx.x / GNN_WARP;
 	unsigned alike = lanes_alike(present, digit, bits);
 	unsigned rank = __popc(alike & ((1U << threadIdx.x % GNN_WARP) - 1));
-	unsigned warps = threadIdx.x >> bits == 0 ? GNN_TILE_WARPS : 0;
+	unsigned warps = threadIdx.x >> bits == 0 ? GNN_SCAN_WARPS : 0;
 
 	for (unsigned other = 0; other < warps; other++)
 		starts[other][threadIdx.x] = 0;
@@ -100,7 +100,7 @@ GNN_KERNEL void move_entries(sorting_pass pass)
 	gnn_chunk chunk = gnn_own_chunk(pass.count);
 	uint32_t next = first_place(pass);
 
-	for (uint64_t first = chunk.first; first < chunk.end; first += GNN_TILE) {
+	for (uint64_t first = chunk.first; first < chunk.end; first += GNN_SCAN_TILE) {
 		uint64_t at = first + threadIdx.x;
 		bool present = at < chunk.end;
 		uint32_t column = present ? pass.from.columns[at] : 0;
@@ -117,7 +117,7 @@ static ordering sort_by_column(gnn_cuda *cuda, const gnn_device_csr &in)
 {
 	size_t count = in.entry_count;
 	gnn_shape shape = gnn_shape_chunks(count, MOST_CHUNKS);
-	size_t words = 4 * count + shape.grid.x * GNN_TILE;
+	size_t words = 4 * count + shape.grid.x * GNN_SCAN_TILE;
 	auto *room = static_cast<uint32_t *>(
 		gnn_cuda_scratch(cuda, GNN_SCRATCH_SORT, words * sizeof(uint32_t)));
 

@@ -5,6 +5,7 @@
  */
 #include <float.h>
 
+#include "kernels/cuda/layers/lengths.cuh"
 #include "kernels/cuda/layers/teams.cuh"
 #include "kernels/cuda/sparse/sparse.h"
 
@@ -34,11 +35,11 @@ GNN_KERNEL void invert_lengths(gnn_matrix values, float *inverses)
 		return;
 	const float *own = gnn_row(values, row);
 
-	for (uint32_t column = threadIdx.x; column < values.columns; column += blockDim.x)
+	GNN_EACH_OWN_COLUMN(column, values.columns)
 		squares += own[column] * own[column];
 	squares = gnn_lanes_sum(squares);
 	if (threadIdx.x == 0)
-		inverses[row] = 1 / fmaxf(sqrtf(squares), GNN_LEAST_LENGTH);
+		inverses[row] = gnn_inverse_length(squares);
 }
 
 GNN_DEVICE void weigh_row(const gnn_attention &job, const chain &links, const gnn_share &share)
@@ -96,20 +97,19 @@ GNN_DEVICE float settle_edge(const gnn_attention &job, const chain &links, uint6
 	return debt * terms.cosine;
 }
 
-/* A row's gradient through its own length. At its floor that is a constant. */
+/* A row's gradient through its own length. */
 GNN_DEVICE void pass_through_length(const gnn_attention_gradient &job, const gnn_share &share,
 				    float inverse, float debt, bool add)
 {
 	const gnn_attention &forward = job.forward;
-	float factor =
-		inverse < 1 / GNN_LEAST_LENGTH ? -debt * *forward.sharpness * inverse * inverse : 0;
+	float factor = gnn_length_factor(forward, debt, inverse);
 
 	if (!job.values_gradient.data || !gnn_leads(share))
 		return;
 	const float *own = gnn_row(forward.values, share.row);
 	float *sums = gnn_row(job.values_gradient, share.row);
 
-	for (uint32_t column = threadIdx.x; column < forward.width; column += blockDim.x)
+	GNN_EACH_OWN_COLUMN(column, forward.width)
 		sums[column] = (add ? sums[column] : 0) + factor * own[column];
 }
 
@@ -170,7 +170,7 @@ GNN_TEAM_KERNEL void settle_sources(gnn_attention_gradient job, chain links)
 bool gnn_cuda_chains(const gnn_cuda *cuda, const gnn_attention *job, const gnn_sparse *edges)
 {
 	return job->score == GNN_COSINE_SCORE && job->width > 0 && edges->entry_count > 0 &&
-	       (cuda->sparse ? gnn_plan_of(edges) != NULL : gnn_is_tiled(edges));
+	       (cuda->cusparse ? gnn_plan_of(edges) != NULL : gnn_is_tiled(edges));
 }
 
 /* A lane has about four of a typical row's edges. */

@@ -2,13 +2,12 @@
  * SDDMM on CSR. A team of lanes takes a run of one row's entries. Nothing is summed across entries,
  * so without a work list the entries are simply cut into equal spans, wherever their rows begin.
  */
+#include "kernels/cuda/search.cuh"
 #include "kernels/cuda/sparse/sums.cuh"
 
 constexpr unsigned SPAN = 64;
 constexpr unsigned IN_FLIGHT = 4;
 constexpr unsigned LINE_FLOATS = 32; /* a wider team would only add shuffles */
-
-#define EACH_IN_FLIGHT(i) GNN_UNROLL for (unsigned i = 0; i < IN_FLIGHT; i++)
 
 /* Those past `count` repeat the first. */
 template <unsigned N>
@@ -18,24 +17,23 @@ GNN_DEVICE void multiply_entries(const gnn_sddmm &job, const float *left, uint64
 	const float *rights[IN_FLIGHT];
 	float sums[IN_FLIGHT] = {};
 
-	EACH_IN_FLIGHT(i)
+	GNN_EACH(i, IN_FLIGHT)
 		rights[i] = gnn_row(job.right, job.sparse.indices[first + (i < count ? i : 0)]);
 	for (size_t column = threadIdx.x * N; column < job.left.columns; column += blockDim.x * N) {
 		gnn_cell<N> own = gnn_load<N>(left + column);
 		gnn_cell<N> cells[IN_FLIGHT];
 
-		EACH_IN_FLIGHT(i)
+		GNN_EACH(i, IN_FLIGHT)
 			cells[i] = gnn_load<N>(rights[i] + column);
-		EACH_IN_FLIGHT(i) {
-			GNN_UNROLL
-			for (unsigned k = 0; k < N; k++)
+		GNN_EACH(i, IN_FLIGHT) {
+			GNN_EACH(k, N)
 				sums[i] += own.at[k] * cells[i].at[k];
 		}
 	}
 	for (unsigned step = blockDim.x / 2; step > 0; step /= 2)
-		EACH_IN_FLIGHT(i)
+		GNN_EACH(i, IN_FLIGHT)
 			sums[i] += __shfl_xor_sync(gnn_lanes_mask(), sums[i], step);
-	EACH_IN_FLIGHT(i)
+	GNN_EACH(i, IN_FLIGHT)
 		if (i < count && threadIdx.x == 0)
 			job.out[first + i] = sums[i];
 }
@@ -67,7 +65,7 @@ GNN_GATHER_KERNEL void multiply_spans(gnn_sddmm job)
 	uint64_t last = offsets[job.sparse.rows];
 	uint64_t end = first + SPAN < last ? first + SPAN : last;
 
-	for (uint32_t row = gnn_row_holding(job.sparse, first); first < end; row++) {
+	for (uint32_t row = gnn_row_of_entry(offsets, job.sparse.rows, first); first < end; row++) {
 		uint64_t stop = offsets[row + 1] < end ? offsets[row + 1] : end;
 
 		multiply_run<N>(job, row, first, stop);
@@ -91,7 +89,7 @@ static void multiply(gnn_cuda *cuda, const gnn_sddmm &job)
 
 void gnn_cuda_csr_sddmm(gnn_cuda *cuda, const gnn_sddmm *job)
 {
-	if (gnn_quads_fit(job->left) && gnn_quads_fit(job->right))
+	if (gnn_all_quads(job->left, job->right))
 		multiply<4>(cuda, *job);
 	else
 		multiply<1>(cuda, *job);

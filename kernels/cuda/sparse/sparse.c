@@ -1,36 +1,26 @@
 /* Chooses the kernels of each sparse operation, and times work with events. */
 #include "kernels/cuda/sparse/sparse.h"
 
-void *gnn_cuda_claim(struct gnn_cuda *cuda, size_t bytes)
-{
-	struct gnn_error err;
-	void *memory = cuda->backend.memory->alloc(&cuda->backend, bytes, &err);
-
-	if (!memory)
-		gnn_backend_fail(&cuda->backend, &err);
-	return memory;
-}
-
 void gnn_cuda_aggregate(struct gnn_backend *backend, const struct gnn_aggregate *job)
 {
 	struct gnn_cuda *cuda = gnn_cuda_enter(backend);
 	bool has_work = job->sparse.entry_count > 0 && job->out.columns > 0;
 
-	if (has_work && cuda->sparse)
-		gnn_cuda_sparse_aggregate(cuda, job);
+	if (has_work && cuda->cusparse)
+		gnn_cuda_cusparse_aggregate(cuda, job);
 	else if (has_work && gnn_is_tiled(&job->sparse))
 		gnn_cuda_tile_aggregate(cuda, job);
 	else
 		gnn_cuda_csr_aggregate(cuda, job);
 }
 
-void gnn_cuda_sddmm(struct gnn_backend *backend, const struct gnn_sddmm *job)
+static void sddmm(struct gnn_backend *backend, const struct gnn_sddmm *job)
 {
 	struct gnn_cuda *cuda = gnn_cuda_enter(backend);
 	bool has_work = job->sparse.entry_count > 0 && job->left.columns > 0;
 
-	if (has_work && cuda->sparse && gnn_plan_of(&job->sparse))
-		gnn_cuda_sparse_sddmm(cuda, job);
+	if (has_work && cuda->cusparse && gnn_plan_of(&job->sparse))
+		gnn_cuda_cusparse_sddmm(cuda, job);
 	else if (has_work && gnn_is_tiled(&job->sparse))
 		gnn_cuda_tile_sddmm(cuda, job);
 	else
@@ -72,7 +62,7 @@ static double time_work(struct gnn_backend *backend, void (*work)(void *context)
 }
 
 const struct gnn_sparse_ops gnn_cuda_sparse_ops = {
-	.sddmm = gnn_cuda_sddmm,
-	.forget = gnn_cuda_sparse_forget,
+	.sddmm = sddmm,
+	.forget = gnn_cuda_cusparse_forget,
 	.time = time_work,
 };

@@ -18,12 +18,10 @@ void gnn_cuda_csr_sddmm(struct gnn_cuda *cuda, const struct gnn_sddmm *job);
 void gnn_cuda_tile_aggregate(struct gnn_cuda *cuda, const struct gnn_aggregate *job);
 void gnn_cuda_tile_sddmm(struct gnn_cuda *cuda, const struct gnn_sddmm *job);
 
-/* cuSPARSE's; the matrix must have a plan, entries and a width. */
-void gnn_cuda_sparse_sddmm(struct gnn_cuda *cuda, const struct gnn_sddmm *job);
-void gnn_cuda_sparse_forget(struct gnn_backend *backend, const struct gnn_sparse_plan *plan);
-
-/* Device memory that is freed as the back end's is. It fails the back end when it returns NULL. */
-void *gnn_cuda_claim(struct gnn_cuda *cuda, size_t bytes);
+/* The matrix must have entries and a width, and for SDDMM a plan. */
+void gnn_cuda_cusparse_aggregate(struct gnn_cuda *cuda, const struct gnn_aggregate *job);
+void gnn_cuda_cusparse_sddmm(struct gnn_cuda *cuda, const struct gnn_sddmm *job);
+void gnn_cuda_cusparse_forget(struct gnn_backend *backend, const struct gnn_sparse_plan *plan);
 
 /* Room for the partial sums of a list whose pieces have `height` rows each, and their joining. */
 struct gnn_matrix gnn_cuda_partials(struct gnn_cuda *cuda, const struct gnn_work_list *list,
@@ -31,9 +29,6 @@ struct gnn_matrix gnn_cuda_partials(struct gnn_cuda *cuda, const struct gnn_work
 void gnn_cuda_join(struct gnn_cuda *cuda, const struct gnn_aggregate *job,
 		   const struct gnn_work_list *list, unsigned height,
 		   const struct gnn_matrix *partials);
-
-/* It takes whichever kernels the options and the matrix's plan call for. */
-void gnn_cuda_sddmm(struct gnn_backend *backend, const struct gnn_sddmm *job);
 
 /* Cosine attention as a chain of those operations, for when they do not run on our CSR kernels. */
 bool gnn_cuda_chains(const struct gnn_cuda *cuda, const struct gnn_attention *job,

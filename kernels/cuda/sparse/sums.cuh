@@ -1,4 +1,4 @@
-/* What the sparse kernels share: finding entries, and turning a row's sum into its result. */
+/* What the sparse kernels share: loading indices, and turning a row's sum into its result. */
 #ifndef GNN_KERNELS_CUDA_SPARSE_SUMS_CUH
 #define GNN_KERNELS_CUDA_SPARSE_SUMS_CUH
 
@@ -18,27 +18,6 @@ GNN_DEVICE gnn_index_quad gnn_load_indices(const uint32_t *from)
 	const gnn_index_quad &quad = *reinterpret_cast<const gnn_index_quad *>(from);
 
 	return quad;
-}
-
-GNN_DEVICE uint32_t gnn_row_holding(const gnn_sparse &sparse, uint64_t entry)
-{
-	uint32_t low = 0;
-	uint32_t high = sparse.rows;
-
-	while (high - low > 1) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (sparse.offsets[middle] <= entry)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static inline bool gnn_quads_fit(const gnn_aggregate &job)
-{
-	return gnn_quads_fit(job.in) && gnn_quads_fit(job.out) && gnn_quads_fit(job.epilogue);
 }
 
 template <unsigned N>
@@ -63,8 +42,7 @@ GNN_DEVICE gnn_cell<N> gnn_unspoiled(const gnn_aggregate &job, uint32_t row, uin
 	const gnn_sparse &sparse = job.sparse;
 	bool finite = true;
 
-	GNN_UNROLL
-	for (unsigned i = 0; i < N; i++)
+	GNN_EACH(i, N)
 		finite = finite && isfinite(sum.at[i]);
 	if (finite)
 		return sum;

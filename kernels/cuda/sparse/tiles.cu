@@ -273,14 +273,13 @@ void gnn_cuda_tile_aggregate(gnn_cuda *cuda, const gnn_aggregate *job)
 	tile_kernels kernels = kernels_for(cuda, gnn_quads_fit(*job), job->out.columns);
 	gnn_matrix partials = gnn_cuda_partials(cuda, &list, GNN_WINDOW_ROWS, job->out.columns);
 	gnn_shape shape = gnn_shape_rows(list.piece_count, GNN_WARP);
-	uint64_t slabs = gnn_divide_up(job->out.columns, kernels.slab);
 	edge_values values = {};
 
 	if (job->sparse.values == plan->matrix.values)
 		values.values = plan->tiling.values;
 	else if (job->sparse.values)
 		values = { job->sparse.values, plan->tiling.entries };
-	shape.grid.y = slabs < 65535 ? slabs : 65535;
+	shape.grid.y = gnn_grid_height(gnn_divide_up(job->out.columns, kernels.slab));
 	gnn_launch(cuda, kernels.sum, shape, *job, plan->tiling, values, partials);
 	gnn_cuda_join(cuda, job, &list, GNN_WINDOW_ROWS, &partials);
 }
@@ -288,7 +287,7 @@ void gnn_cuda_tile_aggregate(gnn_cuda *cuda, const gnn_aggregate *job)
 void gnn_cuda_tile_sddmm(gnn_cuda *cuda, const gnn_sddmm *job)
 {
 	const gnn_tiling &tiling = job->sparse.plan->tiling;
-	bool quads = gnn_quads_fit(job->left) && gnn_quads_fit(job->right);
+	bool quads = gnn_all_quads(job->left, job->right);
 
 	gnn_launch(cuda, kernels_for(cuda, quads, job->left.columns).multiply,
 		   gnn_shape_rows(tiling.windows.piece_count, GNN_WARP), *job, tiling);

@@ -17,7 +17,6 @@ constexpr unsigned GNN_GROUP = 32; /* columns, which are a line of the cache */
 constexpr unsigned GNN_STAGE_TILES = 2;
 
 #define GNN_TILE_KERNEL GNN_KERNEL __launch_bounds__(GNN_BLOCK, 3)
-#define GNN_EACH(i, count) GNN_UNROLL for (unsigned i = 0; i < (count); i++)
 
 template <gnn_precision PRECISION>
 struct gnn_left;
