@@ -236,6 +236,13 @@ check 'an input is never replaced' '
 	expect_exit 1 gnn-export --nodes small/manifest small && gnn-info --check saved.tsv
 '
 
+check 'nor is a shard that lies behind a symbolic link' '
+	cp -R small annex && mkdir linked && ln -s "$PWD"/annex/* linked &&
+	for shard in linked/graph-*.h5 annex/graph-*.h5; do
+		expect_exit 1 gnn-export --nodes "$shard" linked || exit
+	done && gnn-info --check linked
+'
+
 check 'no output, or one of no known format, is misuse' '
 	expect_exit 2 gnn-export small && expect_exit 2 gnn-export -o out.xls small 2>err &&
 	grep "npz, .tsv" err && expect_exit 2 gnn-export -o x.tsv --nodes x.tsv small

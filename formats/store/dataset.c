@@ -1,5 +1,6 @@
 #include "formats/store/dataset.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -169,24 +170,41 @@ const struct gnn_env *gnn_dataset_env(const struct gnn_dataset *dataset)
 	return &dataset->env;
 }
 
+static bool has_stored_name(const struct dirent *entry)
+{
+	const char *extension = strrchr(entry->d_name, '.');
+
+	return strcmp(entry->d_name, GNN_MANIFEST_FILE) == 0 ||
+	       (extension && strcmp(extension, ".h5") == 0);
+}
+
+/* Files are compared and not names, since either side may be a symbolic link. */
+static bool is_stored_in(const char *directory, const struct stat *file)
+{
+	DIR *listing = opendir(directory);
+	const struct dirent *entry;
+	struct stat stored;
+	bool found = false;
+
+	if (!listing)
+		return false;
+	while (!found && (entry = readdir(listing)))
+		found = has_stored_name(entry) &&
+			fstatat(dirfd(listing), entry->d_name, &stored, 0) == 0 &&
+			stored.st_dev == file->st_dev && stored.st_ino == file->st_ino;
+	closedir(listing);
+	return found;
+}
+
 bool gnn_dataset_owns(const struct gnn_dataset *dataset, const char *path)
 {
 	const struct gnn_manifest_parts *uses = &dataset->manifest.uses;
-	char resolved[PATH_MAX];
-	const char *extension;
-	char *name;
+	struct stat file;
 
 	for (size_t i = 0; i < uses->count; i++)
 		if (uses->all[i].path && gnn_path_same(path, uses->all[i].path))
 			return true;
-	if (!realpath(path, resolved))
-		return false;
-	name = strrchr(resolved, '/');
-	*name++ = '\0';
-	extension = strrchr(name, '.');
-	return gnn_path_same(resolved, dataset->manifest.path) &&
-	       (strcmp(name, GNN_MANIFEST_FILE) == 0 ||
-		(extension && strcmp(extension, ".h5") == 0));
+	return stat(path, &file) == 0 && is_stored_in(dataset->manifest.path, &file);
 }
 
 uint64_t gnn_dataset_digest(const struct gnn_dataset *dataset)
