@@ -93,7 +93,8 @@ static uint64_t key_at(const struct keys *keys, uint64_t i)
 	return bits ? gnn_random(1, i) >> (64 - bits) : 0;
 }
 
-static int64_t produce_keys(void *context, const struct gnn_batch *batch, struct gnn_error *unused)
+static int64_t produce_keys(void *context, const struct gnn_sort_batch *batch,
+			    struct gnn_error *unused)
 {
 	const struct keys *keys = context;
 	uint64_t(*records)[2] = batch->records;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "lib/memory.h"
+#include "lib/plural.h"
 
 #define SUFFIX ".npy"
 #define SUFFIX_BYTES 4
@@ -215,7 +216,7 @@ static int read_sizes(struct gnn_npy *array, uint64_t *sizes, size_t count, stru
 {
 	if (array->header.count != count)
 		return gnn_fail(err, "%s: expected %zu number%s, found an array of shape %s",
-				gnn_npy_name(array), count, count == 1 ? "" : "s",
+				gnn_npy_name(array), count, gnn_plural(count),
 				gnn_npy_shape_text(array).text);
 	if (gnn_npy_read_integers(array, (int64_t *)sizes, count, err) < 0)
 		return -1;

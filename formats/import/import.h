@@ -5,7 +5,7 @@
 #include "formats/import/options.h"
 #include "formats/store/writer.h"
 
-/* What the readers' and the engine's buffers come to, on one thread. */
+/* What the readers' and the importer's buffers come to, on one thread. */
 #define GNN_IMPORT_MEMORY ((uint64_t)16 << 20)
 
 /* Returns what gnn_dataset_write does. What was assumed and counted goes to the env as notes. */

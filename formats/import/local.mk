@@ -3,20 +3,20 @@ libformats_a_SOURCES += \
 	formats/import/import.c formats/import/import.h formats/import/options.h \
 	formats/import/intake.c formats/import/sink.c formats/import/sink.h \
 	formats/import/reader.h formats/import/readers.c formats/import/tables.h \
-	formats/import/engine/engine.h \
-	formats/import/engine/classes.c \
-	formats/import/engine/dangling.c \
-	formats/import/engine/edges.c \
-	formats/import/engine/events.c \
-	formats/import/engine/features.c formats/import/engine/features.h \
-	formats/import/engine/indices.c \
-	formats/import/engine/labels.c formats/import/engine/labels.h \
-	formats/import/engine/nodes.c formats/import/engine/nodes.h \
-	formats/import/engine/rows.c formats/import/engine/rows.h \
-	formats/import/engine/spellings.c \
-	formats/import/engine/splits.c \
-	formats/import/engine/titles.c \
-	formats/import/engine/values.c
+	formats/import/steps/importer.h \
+	formats/import/steps/classes.c \
+	formats/import/steps/dangling.c \
+	formats/import/steps/edges.c \
+	formats/import/steps/events.c \
+	formats/import/steps/features.c formats/import/steps/features.h \
+	formats/import/steps/indices.c \
+	formats/import/steps/labels.c formats/import/steps/labels.h \
+	formats/import/steps/nodes.c formats/import/steps/nodes.h \
+	formats/import/steps/rows.c formats/import/steps/rows.h \
+	formats/import/steps/spellings.c \
+	formats/import/steps/splits.c \
+	formats/import/steps/titles.c \
+	formats/import/steps/values.c
 
 bin_PROGRAMS += gnn-import
 gnn_import_SOURCES = tools/gnn-import.c

@@ -1,4 +1,4 @@
-/* The inside of the sink: what the readers have left for the engine. */
+/* The inside of the sink: what the readers have left for the importer. */
 #ifndef GNN_FORMATS_IMPORT_TABLES_H
 #define GNN_FORMATS_IMPORT_TABLES_H
 
@@ -7,7 +7,7 @@
 #include "lib/bulk/stream.h"
 
 /*
- * Ids, titles, entries' places and single labels are held as keys; the engine later puts node
+ * Ids, titles, entries' places and single labels are held as keys; the importer then puts node
  * numbers in their `values`. Times are held as f64 values, and all else as f32.
  */
 struct gnn_sink_column {

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "formats/matrices/lines.h"
-#include "formats/text/batch.h"
+#include "formats/text/parsed.h"
 
 #define RAW "raw/"
 
@@ -18,19 +18,19 @@ struct sheet {
 	uint32_t width;
 };
 
-static int add_cell(struct gnn_batch *batch, enum gnn_field field, struct gnn_cell cell,
+static int add_cell(struct gnn_parsed *batch, enum gnn_field field, struct gnn_cell cell,
 		    struct gnn_error *err)
 {
 	double number;
 
 	if (field == GNN_FIELD_SOURCES || field == GNN_FIELD_TARGETS || field == GNN_FIELD_IDS)
-		return gnn_batch_add_id(&batch->fields[field], cell, err);
+		return gnn_parsed_add_id(&batch->fields[field], cell, err);
 	if (gnn_number_or_missing(cell, "a number", &number, err) < 0)
 		return -1;
-	return gnn_batch_add_f64(&batch->fields[field], number, err);
+	return gnn_parsed_add_f64(&batch->fields[field], number, err);
 }
 
-static int parse_rows(void *context, struct gnn_cursor *cursor, struct gnn_batch *batch,
+static int parse_rows(void *context, struct gnn_cursor *cursor, struct gnn_parsed *batch,
 		      struct gnn_error *err)
 {
 	const struct sheet *sheet = context;
@@ -44,7 +44,7 @@ static int parse_rows(void *context, struct gnn_cursor *cursor, struct gnn_batch
 		for (uint32_t i = 0; i < sheet->width; i++)
 			if (add_cell(batch, i ? later : sheet->field, cursor->cells[i], err) < 0)
 				return -1;
-		if (gnn_batch_add_records(batch, cursor->line, 1, err) < 0)
+		if (gnn_parsed_add_records(batch, cursor->line, 1, err) < 0)
 			return -1;
 	}
 	return found;

@@ -51,7 +51,7 @@ static int next_piece(struct gnn_lines *lines, struct gnn_error *err)
 	return 0;
 }
 
-int gnn_lines_pour(struct gnn_lines *lines, gnn_batch_parser *parse, void *context,
+int gnn_lines_pour(struct gnn_lines *lines, gnn_parsed_parser *parse, void *context,
 		   struct gnn_sink_table *table, uint64_t *records, struct gnn_error *err)
 {
 	struct gnn_text_file file = {

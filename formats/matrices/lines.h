@@ -2,7 +2,7 @@
 #ifndef GNN_FORMATS_MATRICES_LINES_H
 #define GNN_FORMATS_MATRICES_LINES_H
 
-#include "formats/text/batch.h"
+#include "formats/text/parsed.h"
 
 struct gnn_lines {
 	struct gnn_stream stream;
@@ -19,7 +19,7 @@ void gnn_lines_free(struct gnn_lines *lines);
 int gnn_lines_next(struct gnn_lines *lines, struct gnn_error *err);
 
 /* Parses, on all threads, all that follows the current piece, and adds up the records. */
-int gnn_lines_pour(struct gnn_lines *lines, gnn_batch_parser *parse, void *context,
+int gnn_lines_pour(struct gnn_lines *lines, gnn_parsed_parser *parse, void *context,
 		   struct gnn_sink_table *table, uint64_t *records, struct gnn_error *err);
 
 /* Puts the file and the latest line's number before the message, and returns -1. */

@@ -312,11 +312,11 @@ static int parse_entry(const struct market *market, struct gnn_cell line, uint64
 	return gnn_take_end(&line, err);
 }
 
-static int parse_edges(void *context, struct gnn_cursor *cursor, struct gnn_batch *batch,
+static int parse_edges(void *context, struct gnn_cursor *cursor, struct gnn_parsed *batch,
 		       struct gnn_error *err)
 {
 	const struct market *market = context;
-	struct gnn_batch_field *fields = batch->fields;
+	struct gnn_parsed_field *fields = batch->fields;
 	struct gnn_cell rest = gnn_cell_between(cursor->at, cursor->end), line;
 	uint64_t place[2] = { 0 };
 	double value;
@@ -326,13 +326,14 @@ static int parse_edges(void *context, struct gnn_cursor *cursor, struct gnn_batc
 		if (!has_values(line))
 			continue;
 		if (parse_entry(market, line, place, &value, err) < 0 ||
-		    gnn_batch_add_u32(&fields[GNN_FIELD_SOURCES], (uint32_t)place[ROWS], err) < 0 ||
-		    gnn_batch_add_u32(&fields[GNN_FIELD_TARGETS], (uint32_t)place[COLUMNS], err) <
+		    gnn_parsed_add_u32(&fields[GNN_FIELD_SOURCES], (uint32_t)place[ROWS], err) <
 			    0 ||
-		    gnn_batch_add_records(batch, cursor->line, 1, err) < 0)
+		    gnn_parsed_add_u32(&fields[GNN_FIELD_TARGETS], (uint32_t)place[COLUMNS], err) <
+			    0 ||
+		    gnn_parsed_add_records(batch, cursor->line, 1, err) < 0)
 			return -1;
 		if (!market->pattern &&
-		    gnn_batch_add_f64(&fields[GNN_FIELD_WEIGHTS], value, err) < 0)
+		    gnn_parsed_add_f64(&fields[GNN_FIELD_WEIGHTS], value, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/memory.h"
+#include "lib/plural.h"
 #include "lib/types.h"
 
 #define SAMPLE_ROWS 1000
@@ -197,7 +198,7 @@ int gnn_text_next_row(const struct gnn_text_file *file, struct gnn_cursor *curso
 	if (fits_by_blanks(file, cursor))
 		return 1;
 	return gnn_fail(err, "expected %u field%s, found %u in '%s'; %s", file->width,
-			file->width == 1 ? "" : "s", count, gnn_cell_shown(line).text, remedy);
+			gnn_plural(file->width), count, gnn_cell_shown(line).text, remedy);
 }
 
 int gnn_text_fail_at(const struct gnn_text_file *file, uint64_t line, struct gnn_error *err)

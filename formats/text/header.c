@@ -7,6 +7,7 @@
 
 #include "formats/text/columns.h"
 #include "lib/memory.h"
+#include "lib/plural.h"
 #include "lib/types.h"
 
 #define MOST_TITLE_ROWS 12
@@ -390,7 +391,7 @@ static void tell_of_titles(const struct gnn_text_file *file, uint32_t count, boo
 
 	(has_header || is_value(first->cells[0]) ? gnn_note : gnn_warn)(
 		file->env, "%s:%u: passed over %u line%s of title, from '%s'", file->name,
-		first->line, count, count == 1 ? "" : "s", gnn_cell_shown(line).text);
+		first->line, count, gnn_plural(count), gnn_cell_shown(line).text);
 }
 
 /* Comments above the first record go with the titles, unless they might be records. */

@@ -2,8 +2,8 @@ libformats_a_SOURCES += \
 	formats/store/schema.c \
 	formats/store/schema.h \
 	formats/store/schema_text.c \
-	formats/text/batch.c \
-	formats/text/batch.h \
+	formats/text/parsed.c \
+	formats/text/parsed.h \
 	formats/text/cell.c \
 	formats/text/cell.h \
 	formats/text/columns.c \

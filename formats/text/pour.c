@@ -5,7 +5,7 @@
  */
 #include <pthread.h>
 
-#include "formats/text/batch.h"
+#include "formats/text/parsed.h"
 #include "lib/memory.h"
 
 #define PIECES_PER_THREAD 8
@@ -16,14 +16,14 @@
 struct slot {
 	struct gnn_piece piece;
 	struct gnn_cursor cursor;
-	struct gnn_batch batch;
+	struct gnn_parsed batch;
 	bool failed;
 	struct gnn_error error;
 };
 
 struct pouring {
 	struct gnn_text_file *file;
-	gnn_batch_parser *parse;
+	gnn_parsed_parser *parse;
 	void *context;
 
 	struct slot *slots;
@@ -39,7 +39,7 @@ struct pouring {
 	uint64_t bytes;
 };
 
-static void empty(struct gnn_batch *batch)
+static void empty(struct gnn_parsed *batch)
 {
 	for (int i = 0; i < GNN_FIELD_COUNT; i++) {
 		batch->fields[i].bytes = batch->fields[i].count = 0;
@@ -98,7 +98,7 @@ static int hand_over(struct pouring *pouring, struct gnn_sink_table *table, stru
 						err);
 		}
 		for (int field = 0; field < GNN_FIELD_COUNT; field++)
-			block->fields[field] = gnn_batch_values(&slot->batch.fields[field]);
+			block->fields[field] = gnn_parsed_values(&slot->batch.fields[field]);
 		block->first_line = pouring->line;
 		block->lines = slot->batch.has_lines ? slot->batch.lines : NULL;
 		if (slot->batch.records) {
@@ -142,11 +142,11 @@ static void free_slot(struct slot *slot)
 	gnn_free(slot->piece.text);
 	gnn_cursor_free(&slot->cursor);
 	for (int i = 0; i < GNN_FIELD_COUNT; i++)
-		gnn_batch_field_free(&slot->batch.fields[i]);
+		gnn_parsed_field_free(&slot->batch.fields[i]);
 	gnn_free(slot->batch.lines);
 }
 
-int gnn_text_pour(struct gnn_text_file *file, gnn_batch_parser *parse, void *context,
+int gnn_text_pour(struct gnn_text_file *file, gnn_parsed_parser *parse, void *context,
 		  struct gnn_sink_table *table, struct gnn_error *err)
 {
 	uint64_t affordable = gnn_memory_available() / ROUND_SHARE / BYTES_PER_PIECE;

@@ -59,8 +59,8 @@ static const void *view_part(const struct gnn_spill *spill, uint64_t first, size
 	return gnn_spill_view(spill, first * size, count * size, *work - count * size, err);
 }
 
-static int view_slab(const struct maker *maker, const struct gnn_batch *batch, struct slab *slab,
-		     struct gnn_error *err)
+static int view_slab(const struct maker *maker, const struct gnn_sort_batch *batch,
+		     struct slab *slab, struct gnn_error *err)
 {
 	const struct gnn_pairs *list = maker->input->lists;
 	uint64_t first = batch->index;
@@ -168,7 +168,7 @@ static size_t make_keys(const struct maker *maker, struct slab slab, uint64_t *k
 	return count;
 }
 
-static int64_t produce(void *context, const struct gnn_batch *batch, struct gnn_error *err)
+static int64_t produce(void *context, const struct gnn_sort_batch *batch, struct gnn_error *err)
 {
 	struct maker *maker = context;
 	uint64_t fates[FATE_COUNT] = { 0 };

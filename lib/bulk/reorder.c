@@ -57,7 +57,7 @@ static int view_slab(const struct mover *mover, uint64_t batch, bool with_rows, 
 }
 
 /* The sort first only counts the keys. */
-static int64_t produce(void *context, const struct gnn_batch *batch, struct gnn_error *err)
+static int64_t produce(void *context, const struct gnn_sort_batch *batch, struct gnn_error *err)
 {
 	const struct mover *mover = context;
 	size_t row_bytes = mover->input->row_bytes;

@@ -57,8 +57,8 @@ static int count_stripe(void *context, uint64_t stripe, void *buffer, struct gnn
 {
 	const struct sorter *sorter = context;
 	const struct gnn_sort_input *input = sorter->input;
-	struct gnn_batch batch = { first_batch(sorter, stripe), false,
-				   (uint8_t *)buffer + work_bytes(sorter), buffer };
+	struct gnn_sort_batch batch = { first_batch(sorter, stripe), false,
+					(uint8_t *)buffer + work_bytes(sorter), buffer };
 
 	for (; batch.index < first_batch(sorter, stripe + 1); batch.index++) {
 		int64_t count = input->produce(input->context, &batch, err);
@@ -126,7 +126,7 @@ static int distribute_stripe(void *context, uint64_t stripe, void *buffer, struc
 
 	for (uint64_t index = first_batch(sorter, stripe); index < end; index++) {
 		uint8_t *next = (uint8_t *)gathered.data + gathered.count * gathered.size;
-		struct gnn_batch batch = { index, true, next, buffer };
+		struct gnn_sort_batch batch = { index, true, next, buffer };
 		int64_t count = input->produce(input->context, &batch, err);
 
 		if (count < 0)
@@ -188,7 +188,8 @@ static int sort_small_bucket(void *context, uint64_t bucket, void *buffer, struc
 			       gnn_radix_sort(records, sorter->digit.shift, buffer), bytes, err);
 }
 
-static int64_t produce_stored(void *context, const struct gnn_batch *batch, struct gnn_error *err)
+static int64_t produce_stored(void *context, const struct gnn_sort_batch *batch,
+			      struct gnn_error *err)
 {
 	const struct stored *stored = context;
 	size_t step = gnn_sort_batch_records(stored->record_bytes) * stored->record_bytes;

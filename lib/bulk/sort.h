@@ -5,7 +5,7 @@
 #include "lib/bulk/radix.h"
 #include "lib/bulk/spill.h"
 
-struct gnn_batch {
+struct gnn_sort_batch {
 	uint64_t index;
 	bool again;    /* each batch is asked for twice */
 	void *records; /* to fill */
@@ -14,7 +14,8 @@ struct gnn_batch {
 
 struct gnn_sort_input {
 	/* Returns the number of records, or -1. Several threads call it. */
-	int64_t (*produce)(void *context, const struct gnn_batch *batch, struct gnn_error *err);
+	int64_t (*produce)(void *context, const struct gnn_sort_batch *batch,
+			   struct gnn_error *err);
 	void *context;
 	uint64_t batch_count;
 	size_t batch_records; /* the most in one */

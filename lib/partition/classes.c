@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/memory.h"
+#include "lib/plural.h"
 #include "lib/types.h"
 
 /* Edges times parts can pass 64 bits, and remainders must be compared exactly. */
@@ -60,8 +61,8 @@ static int check_sizes(const struct gnn_classes *classes, struct gnn_error *err)
 					"the class from degree %" PRIu32 " has %" PRIu32
 					" node%s, too few for %" PRIu32
 					" groups; change --degree-bounds, or give fewer --groups",
-					c->least_degree, c->node_count,
-					c->node_count == 1 ? "" : "s", classes->group_count);
+					c->least_degree, c->node_count, gnn_plural(c->node_count),
+					classes->group_count);
 		least += c->node_count > 0 ? classes->group_count : 0;
 		fillable += c->node_count - c->node_count % classes->group_count;
 	}

@@ -41,7 +41,7 @@ static int list_nodes(struct listing *listing, const struct gnn_roster_graph *gr
 	return gnn_emitter_close(&out, status, err);
 }
 
-static int64_t read_batch(void *context, const struct gnn_batch *batch, struct gnn_error *err)
+static int64_t read_batch(void *context, const struct gnn_sort_batch *batch, struct gnn_error *err)
 {
 	const struct gnn_spill *entries = context;
 	const uint64_t most = gnn_sort_batch_records(sizeof(struct entry)) * sizeof(struct entry);

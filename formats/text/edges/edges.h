@@ -3,8 +3,8 @@
 #define GNN_FORMATS_TEXT_EDGES_EDGES_H
 
 #include "formats/import/reader.h"
-#include "formats/text/batch.h"
 #include "formats/text/columns.h"
+#include "formats/text/parsed.h"
 
 #define GNN_EARLIEST_EPOCH 3e8 /* 1979; as a weight, a float could not even hold it */
 
@@ -41,6 +41,6 @@ bool gnn_edge_attribute_weight(struct gnn_cell attributes, struct gnn_cell *weig
 
 /* Reads lines of plain numbers from the cursor, up to the first line that is anything else. */
 int gnn_edges_read_plain(const struct gnn_edge_plan *plan, struct gnn_cursor *cursor,
-			 struct gnn_batch *batch, struct gnn_error *err);
+			 struct gnn_parsed *batch, struct gnn_error *err);
 
 #endif

@@ -213,7 +213,7 @@ static size_t scan_run(const struct run *run, const char **start)
 	return line;
 }
 
-static bool suits(const struct gnn_edge_plan *plan, const struct gnn_batch *batch)
+static bool suits(const struct gnn_edge_plan *plan, const struct gnn_parsed *batch)
 {
 	const struct gnn_dialect *dialect = &plan->file->dialect;
 
@@ -237,7 +237,7 @@ static struct run start_run(const struct gnn_edge_plan *plan, const struct gnn_c
 }
 
 static int read_run(const struct gnn_edge_plan *plan, struct gnn_cursor *cursor,
-		    struct gnn_batch *batch, size_t *count, struct gnn_error *err)
+		    struct gnn_parsed *batch, size_t *count, struct gnn_error *err)
 {
 	static const enum gnn_field fields[] = { GNN_FIELD_SOURCES, GNN_FIELD_TARGETS,
 						 GNN_FIELD_WEIGHTS, GNN_FIELD_TIMES };
@@ -248,8 +248,8 @@ static int read_run(const struct gnn_edge_plan *plan, struct gnn_cursor *cursor,
 	for (int part = 0; part < GNN_EDGE_PART_COUNT; part++) {
 		if (plan->columns[part] == GNN_NO_COLUMN)
 			continue;
-		room[part] = gnn_batch_reserve(&batch->fields[fields[part]], types[part], RUN_LINES,
-					       err);
+		room[part] = gnn_parsed_reserve(&batch->fields[fields[part]], types[part],
+						RUN_LINES, err);
 		if (!room[part])
 			return -1;
 	}
@@ -260,13 +260,13 @@ static int read_run(const struct gnn_edge_plan *plan, struct gnn_cursor *cursor,
 	*count = scan_run(&run, &cursor->at);
 	for (int part = 0; part < GNN_EDGE_PART_COUNT; part++)
 		if (room[part])
-			gnn_batch_commit(&batch->fields[fields[part]], *count);
+			gnn_parsed_commit(&batch->fields[fields[part]], *count);
 	cursor->next_line += *count;
-	return gnn_batch_add_records(batch, cursor->next_line - *count, *count, err);
+	return gnn_parsed_add_records(batch, cursor->next_line - *count, *count, err);
 }
 
 int gnn_edges_read_plain(const struct gnn_edge_plan *plan, struct gnn_cursor *cursor,
-			 struct gnn_batch *batch, struct gnn_error *err)
+			 struct gnn_parsed *batch, struct gnn_error *err)
 {
 	size_t count = RUN_LINES;
 

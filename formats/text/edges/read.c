@@ -7,7 +7,7 @@
 #define FEWEST_COUNTED_EDGES 10
 
 static int add_weight(const struct gnn_edge_plan *plan, const struct gnn_cursor *cursor,
-		      struct gnn_batch *batch, struct gnn_error *err)
+		      struct gnn_parsed *batch, struct gnn_error *err)
 {
 	uint32_t column = plan->columns[GNN_EDGE_PART_WEIGHT];
 	struct gnn_cell cell = cursor->cells[column];
@@ -15,7 +15,7 @@ static int add_weight(const struct gnn_edge_plan *plan, const struct gnn_cursor 
 
 	if (column == plan->attributes && gnn_cell_starts_with(cell, "{") &&
 	    !gnn_edge_attribute_weight(cell, &cell))
-		return gnn_batch_add_f32(&batch->fields[GNN_FIELD_WEIGHTS], 1, err);
+		return gnn_parsed_add_f32(&batch->fields[GNN_FIELD_WEIGHTS], 1, err);
 	if (gnn_text_number(plan->file, cell, column, &weight, err) < 0)
 		return gnn_fail_adding(err, ", or give --weight-column none");
 	if (!isfinite(weight))
@@ -24,15 +24,15 @@ static int add_weight(const struct gnn_edge_plan *plan, const struct gnn_cursor 
 				"--weight-column none",
 				gnn_column_shown(plan->file, column).text,
 				gnn_cell_shown(cell).text, plan->bipartite ? "rating" : "weight");
-	return gnn_batch_add_f32(&batch->fields[GNN_FIELD_WEIGHTS], weight, err);
+	return gnn_parsed_add_f32(&batch->fields[GNN_FIELD_WEIGHTS], weight, err);
 }
 
 static int add_edge(const struct gnn_edge_plan *plan, const struct gnn_cursor *cursor,
-		    struct gnn_batch *batch, struct gnn_error *err)
+		    struct gnn_parsed *batch, struct gnn_error *err)
 {
 	const uint32_t *columns = plan->columns;
 	uint32_t time = columns[GNN_EDGE_PART_TIME];
-	struct gnn_batch_field *fields = batch->fields;
+	struct gnn_parsed_field *fields = batch->fields;
 	struct gnn_cell weight;
 	double seconds;
 
@@ -53,15 +53,15 @@ static int add_edge(const struct gnn_edge_plan *plan, const struct gnn_cursor *c
 	}
 	if (time != GNN_NO_COLUMN &&
 	    (gnn_text_time(plan->file, cursor->cells[time], time, &seconds, err) < 0 ||
-	     gnn_batch_add_f64(&fields[GNN_FIELD_TIMES], seconds, err) < 0))
+	     gnn_parsed_add_f64(&fields[GNN_FIELD_TIMES], seconds, err) < 0))
 		return -1;
 	if (gnn_text_numbers(plan->file, &plan->features, cursor->cells,
 			     &fields[GNN_FIELD_ATTRIBUTES], err) < 0)
 		return -1;
-	return gnn_batch_add_records(batch, cursor->line, 1, err);
+	return gnn_parsed_add_records(batch, cursor->line, 1, err);
 }
 
-static int parse(void *context, struct gnn_cursor *cursor, struct gnn_batch *batch,
+static int parse(void *context, struct gnn_cursor *cursor, struct gnn_parsed *batch,
 		 struct gnn_error *err)
 {
 	const struct gnn_edge_plan *plan = context;

@@ -149,9 +149,9 @@ static inline bool read_plain_number(struct gnn_cell cell, float *value)
 }
 
 static int encode_dense(struct gnn_features *features, const struct gnn_cell *cells,
-			struct gnn_batch_field *field, struct gnn_error *err)
+			struct gnn_parsed_field *field, struct gnn_error *err)
 {
-	float *row = gnn_batch_reserve(field, GNN_F32, features->width, err);
+	float *row = gnn_parsed_reserve(field, GNN_F32, features->width, err);
 	bool plain = !features->file->dialect.decimal_comma;
 
 	if (!row)
@@ -165,15 +165,15 @@ static int encode_dense(struct gnn_features *features, const struct gnn_cell *ce
 		if (read_numbers(features, feature, cell, row + feature->first, err) < 0)
 			return -1;
 	}
-	gnn_batch_commit(field, features->width);
+	gnn_parsed_commit(field, features->width);
 	return 0;
 }
 
 static int add_number_entries(struct gnn_features *features, const struct gnn_feature *feature,
-			      struct gnn_cell cell, struct gnn_batch *batch, struct gnn_error *err)
+			      struct gnn_cell cell, struct gnn_parsed *batch, struct gnn_error *err)
 {
-	struct gnn_batch_field *field = &batch->fields[GNN_FIELD_ENTRY_VALUES];
-	float *values = gnn_batch_reserve(field, GNN_F32, feature->width, err);
+	struct gnn_parsed_field *field = &batch->fields[GNN_FIELD_ENTRY_VALUES];
+	float *values = gnn_parsed_reserve(field, GNN_F32, feature->width, err);
 	uint32_t kept = 0;
 
 	if (!values || read_numbers(features, feature, cell, values, err) < 0)
@@ -182,11 +182,11 @@ static int add_number_entries(struct gnn_features *features, const struct gnn_fe
 		if (values[i] == 0)
 			continue;
 		values[kept++] = values[i];
-		if (gnn_batch_add_u32(&batch->fields[GNN_FIELD_ENTRY_COLUMNS], feature->first + i,
-				      err) < 0)
+		if (gnn_parsed_add_u32(&batch->fields[GNN_FIELD_ENTRY_COLUMNS], feature->first + i,
+				       err) < 0)
 			return -1;
 	}
-	gnn_batch_commit(field, kept);
+	gnn_parsed_commit(field, kept);
 	return 0;
 }
 
@@ -209,10 +209,10 @@ static uint32_t drop_repeats(uint32_t *places, uint32_t count)
 }
 
 static int add_word_entries(struct gnn_features *features, const struct gnn_feature *feature,
-			    struct gnn_cell cell, struct gnn_batch *batch, struct gnn_error *err)
+			    struct gnn_cell cell, struct gnn_parsed *batch, struct gnn_error *err)
 {
-	struct gnn_batch_field *field = &batch->fields[GNN_FIELD_ENTRY_COLUMNS];
-	uint32_t *places = gnn_batch_reserve(field, GNN_U32, cell.bytes / 2 + 1, err);
+	struct gnn_parsed_field *field = &batch->fields[GNN_FIELD_ENTRY_COLUMNS];
+	uint32_t *places = gnn_parsed_reserve(field, GNN_U32, cell.bytes / 2 + 1, err);
 	struct gnn_cell rest = gnn_feature_words(feature, cell), word;
 	struct gnn_token token;
 	uint32_t count = 0, place;
@@ -230,17 +230,17 @@ static int add_word_entries(struct gnn_features *features, const struct gnn_feat
 			features->unknown_words++;
 	}
 	count = drop_repeats(places, count);
-	gnn_batch_commit(field, count);
+	gnn_parsed_commit(field, count);
 	while (count--)
-		if (gnn_batch_add_f32(&batch->fields[GNN_FIELD_ENTRY_VALUES], 1, err) < 0)
+		if (gnn_parsed_add_f32(&batch->fields[GNN_FIELD_ENTRY_VALUES], 1, err) < 0)
 			return -1;
 	return 0;
 }
 
 int gnn_features_encode(struct gnn_features *features, const struct gnn_cell *cells,
-			struct gnn_batch *batch, struct gnn_error *err)
+			struct gnn_parsed *batch, struct gnn_error *err)
 {
-	const struct gnn_batch_field *entries = &batch->fields[GNN_FIELD_ENTRY_COLUMNS];
+	const struct gnn_parsed_field *entries = &batch->fields[GNN_FIELD_ENTRY_COLUMNS];
 	size_t before = entries->count;
 
 	if (!features->sparse)
@@ -254,6 +254,6 @@ int gnn_features_encode(struct gnn_features *features, const struct gnn_cell *ce
 			    : add_word_entries(features, feature, cell, batch, err))
 			return -1;
 	}
-	return gnn_batch_add_u32(&batch->fields[GNN_FIELD_ROW_LENGTHS],
-				 (uint32_t)(entries->count - before), err);
+	return gnn_parsed_add_u32(&batch->fields[GNN_FIELD_ROW_LENGTHS],
+				  (uint32_t)(entries->count - before), err);
 }

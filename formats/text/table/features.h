@@ -5,8 +5,8 @@
 #ifndef GNN_FORMATS_TEXT_TABLE_FEATURES_H
 #define GNN_FORMATS_TEXT_TABLE_FEATURES_H
 
-#include "formats/text/batch.h"
 #include "formats/text/columns.h"
+#include "formats/text/parsed.h"
 #include "formats/text/table/vocabulary.h"
 
 #define GNN_MOST_CATEGORIES 65536
@@ -63,7 +63,7 @@ int gnn_features_describe(const struct gnn_features *features, struct gnn_schema
 
 /* Adds a row's features to the batch: dense, or as entries when `sparse`. */
 int gnn_features_encode(struct gnn_features *features, const struct gnn_cell *cells,
-			struct gnn_batch *batch, struct gnn_error *err);
+			struct gnn_parsed *batch, struct gnn_error *err);
 
 /* A word of prose in lower case, cut to fit. */
 struct gnn_token {

@@ -8,7 +8,7 @@ struct dealing {
 	const struct gnn_table_plan *plan;
 	struct gnn_sink *sink;
 	struct gnn_sink_table *tables[GNN_ROLE_COUNT];
-	struct gnn_batch_field lists[GNN_ROLE_COUNT];
+	struct gnn_parsed_field lists[GNN_ROLE_COUNT];
 };
 
 static int part_of(struct gnn_cell cell)
@@ -44,8 +44,8 @@ uint32_t gnn_table_find_parts(const struct gnn_table_plan *plan)
 static int hand_over(struct dealing *dealing, enum gnn_role role, struct gnn_error *err)
 {
 	struct gnn_table_info info = { GNN_TABLE_SPLIT, dealing->plan->file->name, .role = role };
-	struct gnn_batch_field *list = &dealing->lists[role];
-	struct gnn_block block = { .fields[GNN_FIELD_IDS] = gnn_batch_values(list) };
+	struct gnn_parsed_field *list = &dealing->lists[role];
+	struct gnn_block block = { .fields[GNN_FIELD_IDS] = gnn_parsed_values(list) };
 
 	if (list->count == 0)
 		return 0;
@@ -70,7 +70,7 @@ static int deal(void *context, struct gnn_cursor *cursor, struct gnn_error *err)
 					"'%s' is no part of a split; write train, valid, test or "
 					"none, or give --column-type split=skip",
 					gnn_cell_shown(name).text);
-		if (part != NO_PART && gnn_batch_add_text(&dealing->lists[part], id, err) < 0)
+		if (part != NO_PART && gnn_parsed_add_text(&dealing->lists[part], id, err) < 0)
 			return -1;
 	}
 	for (int role = 0; status == 0 && role < GNN_ROLE_COUNT; role++)
@@ -87,6 +87,6 @@ int gnn_table_read_parts(const struct gnn_reading *reading, const struct gnn_tab
 	if (status == 0)
 		status = gnn_text_visit(plan->file, deal, &dealing, err);
 	for (int role = 0; role < GNN_ROLE_COUNT; role++)
-		gnn_batch_field_free(&dealing.lists[role]);
+		gnn_parsed_field_free(&dealing.lists[role]);
 	return status;
 }

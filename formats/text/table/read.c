@@ -9,14 +9,14 @@
 #define MOST_TITLE_BYTES 1024
 
 static int add_label(const struct gnn_table_plan *plan, struct gnn_cell cell,
-		     struct gnn_batch_field *field, struct gnn_error *err)
+		     struct gnn_parsed_field *field, struct gnn_error *err)
 {
 	const struct gnn_schema *like = plan->options->like;
 	bool lists = plan->options->label_type == GNN_LABELS_MULTI ||
 		     (like && like->label_type == GNN_LABELS_MULTI);
 	char *comma;
 
-	if (gnn_batch_add_text(field, cell, err) < 0)
+	if (gnn_parsed_add_text(field, cell, err) < 0)
 		return -1;
 	if (lists || !plan->file->dialect.decimal_comma || !gnn_cell_is_number(cell, true))
 		return 0;
@@ -43,22 +43,22 @@ static int refuse_totals(const struct gnn_table_plan *plan, const struct gnn_cel
 }
 
 /* Prose may be of any length, so a long title is cut, between characters. */
-static int add_title(struct gnn_cell cell, struct gnn_batch_field *field, struct gnn_error *err)
+static int add_title(struct gnn_cell cell, struct gnn_parsed_field *field, struct gnn_error *err)
 {
 	if (cell.bytes > MOST_TITLE_BYTES) {
 		cell.bytes = MOST_TITLE_BYTES;
 		while (cell.bytes && (cell.text[cell.bytes] & 0xc0) == 0x80)
 			cell.bytes--;
 	}
-	return gnn_batch_add_text(field, cell, err);
+	return gnn_parsed_add_text(field, cell, err);
 }
 
 static int add_row(struct gnn_table_plan *plan, const struct gnn_cursor *cursor,
-		   struct gnn_batch *batch, struct gnn_error *err)
+		   struct gnn_parsed *batch, struct gnn_error *err)
 {
 	const struct gnn_text_file *file = plan->file;
 	const struct gnn_cell *cells = cursor->cells;
-	struct gnn_batch_field *fields = batch->fields;
+	struct gnn_parsed_field *fields = batch->fields;
 	double seconds;
 
 	if (plan->id != GNN_NO_COLUMN &&
@@ -76,15 +76,15 @@ static int add_row(struct gnn_table_plan *plan, const struct gnn_cursor *cursor,
 		return -1;
 	if (plan->time != GNN_NO_COLUMN &&
 	    (gnn_text_time(file, cells[plan->time], plan->time, &seconds, err) < 0 ||
-	     gnn_batch_add_f64(&fields[GNN_FIELD_TIMES], seconds, err) < 0))
+	     gnn_parsed_add_f64(&fields[GNN_FIELD_TIMES], seconds, err) < 0))
 		return -1;
 	if (plan->title != GNN_NO_COLUMN &&
 	    add_title(cells[plan->title], &fields[GNN_FIELD_TITLES], err) < 0)
 		return -1;
-	return gnn_batch_add_records(batch, cursor->line, 1, err);
+	return gnn_parsed_add_records(batch, cursor->line, 1, err);
 }
 
-static int parse(void *context, struct gnn_cursor *cursor, struct gnn_batch *batch,
+static int parse(void *context, struct gnn_cursor *cursor, struct gnn_parsed *batch,
 		 struct gnn_error *err)
 {
 	struct gnn_table_plan *plan = context;
@@ -239,7 +239,7 @@ static int declare(const struct gnn_table_plan *plan, struct gnn_sink_table *tab
 static int offer_column(const struct gnn_text_file *file, uint32_t column,
 			struct gnn_sink_table *table, struct gnn_error *err)
 {
-	struct gnn_batch_field field = { 0 };
+	struct gnn_parsed_field field = { 0 };
 	struct gnn_account name = { .bytes = 0 };
 	int status = 0;
 
@@ -247,18 +247,18 @@ static int offer_column(const struct gnn_text_file *file, uint32_t column,
 		struct gnn_cell cell = gnn_text_sample(file, row, column);
 
 		if (cell.bytes && cell.bytes <= GNN_MAX_ID_BYTES)
-			status = gnn_batch_add_text(&field, cell, err);
+			status = gnn_parsed_add_text(&field, cell, err);
 	}
 	if (file->names && file->names[column][0])
 		gnn_account_add(&name, "%s", file->names[column]);
 	else
 		gnn_account_add(&name, "%u", column + 1);
 	if (status == 0 && field.count) {
-		struct gnn_values sample = gnn_batch_values(&field);
+		struct gnn_values sample = gnn_parsed_values(&field);
 
 		status = gnn_sink_offer_ids(table, name.text, &sample, err);
 	}
-	gnn_batch_field_free(&field);
+	gnn_parsed_field_free(&field);
 	return status;
 }
 

@@ -92,12 +92,12 @@ static int read_value(const struct triplets *triplets, const struct gnn_cursor *
 			gnn_cell_shown(cursor->cells[triplets->value]).text);
 }
 
-static int parse(void *context, struct gnn_cursor *cursor, struct gnn_batch *batch,
+static int parse(void *context, struct gnn_cursor *cursor, struct gnn_parsed *batch,
 		 struct gnn_error *err)
 {
 	const struct triplets *triplets = context;
 	const struct gnn_text_file *file = triplets->file;
-	struct gnn_batch_field *fields = batch->fields;
+	struct gnn_parsed_field *fields = batch->fields;
 	int status;
 
 	while ((status = gnn_text_next_row(file, cursor, err)) > 0) {
@@ -108,9 +108,9 @@ static int parse(void *context, struct gnn_cursor *cursor, struct gnn_batch *bat
 		    gnn_feature_index(file, triplets->index, cursor->cells[triplets->index], &index,
 				      err) < 0 ||
 		    read_value(triplets, cursor, &value, err) < 0 ||
-		    gnn_batch_add_u32(&fields[GNN_FIELD_ENTRY_COLUMNS], index, err) < 0 ||
-		    gnn_batch_add_f32(&fields[GNN_FIELD_ENTRY_VALUES], value, err) < 0 ||
-		    gnn_batch_add_records(batch, cursor->line, 1, err) < 0)
+		    gnn_parsed_add_u32(&fields[GNN_FIELD_ENTRY_COLUMNS], index, err) < 0 ||
+		    gnn_parsed_add_f32(&fields[GNN_FIELD_ENTRY_VALUES], value, err) < 0 ||
+		    gnn_parsed_add_records(batch, cursor->line, 1, err) < 0)
 			return -1;
 	}
 	return status;

@@ -2,7 +2,7 @@
  * Labels of one value a row: a class, a list of classes, or a number. Classes are numbered in the
  * order of their names, by value if all are whole numbers, so the order of the rows has no effect.
  */
-#include "formats/import/engine/labels.h"
+#include "formats/import/steps/labels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -291,17 +291,17 @@ static int emit_class(void *context, uint64_t row, const struct gnn_key *key, st
 static void advise(const struct classes *classes)
 {
 	const struct gnn_labelling *job = classes->job;
-	const struct gnn_engine *engine = job->engine;
-	bool guessed = !job->like && !engine->options->label_type && !classes->by_index;
+	const struct gnn_importer *importer = job->importer;
+	bool guessed = !job->like && !importer->options->label_type && !classes->by_index;
 
 	if (classes->unknown_count)
-		gnn_warn(engine->env,
+		gnn_warn(importer->env,
 			 "%s: left out %" PRIu64
 			 " label%s of classes that --like lacks, from here on",
 			 gnn_table_place(job->table, classes->first_unknown).text,
 			 classes->unknown_count, gnn_plural(classes->unknown_count));
 	if (guessed && job->labelled >= FEW_LABELS && job->schema->label_width > job->labelled / 2)
-		gnn_warn(engine->env,
+		gnn_warn(importer->env,
 			 "%s: the labels are mostly distinct (%u classes in %" PRIu64 " rows); %s",
 			 job->table->info.name, job->schema->label_width, job->labelled,
 			 classes->numeric ? "for amounts, give --label-type number"

@@ -1,17 +1,17 @@
 /* Decides whether ids are names or indices, and numbers the nodes when they are names. */
-#include "formats/import/engine/nodes.h"
+#include "formats/import/steps/nodes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "formats/import/engine/rows.h"
+#include "formats/import/steps/rows.h"
 #include "formats/text/cell.h"
 #include "lib/bulk/ids/numbering.h"
 #include "lib/memory.h"
 
-struct gnn_shown_id gnn_nodes_show(const struct gnn_engine *engine, uint32_t node)
+struct gnn_shown_id gnn_nodes_show(const struct gnn_importer *importer, uint32_t node)
 {
-	const struct gnn_spill *arrays = engine->arrays;
+	const struct gnn_spill *arrays = importer->arrays;
 	uint64_t offset = (uint64_t)node * sizeof(uint64_t);
 	struct gnn_shown_id id = { "" };
 	struct gnn_error ignored;
@@ -30,14 +30,14 @@ struct gnn_shown_id gnn_nodes_show(const struct gnn_engine *engine, uint32_t nod
 	return id;
 }
 
-int gnn_nodes_refuse_repeat(const struct gnn_engine *engine, const struct gnn_sink_table *table,
+int gnn_nodes_refuse_repeat(const struct gnn_importer *importer, const struct gnn_sink_table *table,
 			    uint32_t node, uint64_t first_row, uint64_t second_row,
 			    struct gnn_error *err)
 {
 	return gnn_fail(
 		err,
 		"%s: id '%s' already has a row, at %s; remove one, or see --id-column and --ids",
-		gnn_table_place(table, second_row).text, gnn_nodes_show(engine, node).text,
+		gnn_table_place(table, second_row).text, gnn_nodes_show(importer, node).text,
 		gnn_table_place(table, first_row).text);
 }
 
@@ -61,7 +61,7 @@ static int claim_of(const struct gnn_sink_table *table)
 
 static int find_node_tables(struct gnn_census *census, struct gnn_error *err)
 {
-	GNN_EACH_TABLE(table, census->engine->sink) {
+	GNN_EACH_TABLE(table, census->importer->sink) {
 		const struct gnn_sink_table *other = census->positional;
 
 		if (table->info.kind != GNN_TABLE_NODES || !table->rows || census->of_users)
@@ -90,9 +90,9 @@ static int add_mentions(struct gnn_census *census, struct gnn_sink_table *table,
 
 	for (size_t i = 0; i < GNN_COUNT(fields); i++) {
 		struct gnn_mention mention = { table, fields[i], &table->columns[fields[i]],
-					       .spellings = { census->engine->env } };
+					       .spellings = { census->importer->env } };
 		bool of_users =
-			census->engine->options->bipartite && fields[i] == GNN_FIELD_SOURCES;
+			census->importer->options->bipartite && fields[i] == GNN_FIELD_SOURCES;
 
 		if (!gnn_table_has(table, fields[i]) || of_users != census->of_users)
 			continue;
@@ -109,7 +109,7 @@ static int take_census(struct gnn_census *census, struct gnn_error *err)
 	if (find_node_tables(census, err) < 0 ||
 	    (census->roster && add_mentions(census, census->roster, err) < 0))
 		return -1;
-	GNN_EACH_TABLE(table, census->engine->sink)
+	GNN_EACH_TABLE(table, census->importer->sink)
 		if (table != census->roster && add_mentions(census, table, err) < 0)
 			return -1;
 	return 0;
@@ -117,16 +117,16 @@ static int take_census(struct gnn_census *census, struct gnn_error *err)
 
 static bool ids_are_names(const struct gnn_census *census)
 {
-	const struct gnn_engine *engine = census->engine;
-	bool counted = engine->sink->declared_by != NULL;
+	const struct gnn_importer *importer = census->importer;
+	bool counted = importer->sink->declared_by != NULL;
 
 	if (census->roster && census->roster->info.names_nodes)
 		return true;
-	if (engine->options->ids != GNN_IDS_AUTO)
-		return engine->options->ids == GNN_IDS_NAME;
+	if (importer->options->ids != GNN_IDS_AUTO)
+		return importer->options->ids == GNN_IDS_NAME;
 	if (census->roster && !census->mentions[0].whole)
 		return true;
-	GNN_EACH_TABLE(table, engine->sink)
+	GNN_EACH_TABLE(table, importer->sink)
 		counted |= table->info.kind == GNN_TABLE_EDGES && table->info.indices;
 	return !counted &&
 	       (!census->positional || (census->roster && claim_of(census->roster) > 1));
@@ -137,7 +137,7 @@ static bool counts_rows(const struct gnn_census *census, const struct gnn_sink_t
 {
 	if (!census->roster || table == census->roster || !table->info.indices)
 		return false;
-	return census->roster->info.names_nodes || census->engine->options->ids != GNN_IDS_NAME ||
+	return census->roster->info.names_nodes || census->importer->options->ids != GNN_IDS_NAME ||
 	       table->info.kind != GNN_TABLE_EDGES;
 }
 
@@ -145,9 +145,9 @@ static int check_row_counts(const struct gnn_census *census, struct gnn_error *e
 {
 	const struct gnn_sink_table *positional = census->positional;
 	const struct gnn_sink_table *roster = census->roster;
-	const struct gnn_sink *sink = census->engine->sink;
+	const struct gnn_sink *sink = census->importer->sink;
 
-	if (sink->first_id && census->engine->options->ids == GNN_IDS_NAME)
+	if (sink->first_id && census->importer->options->ids == GNN_IDS_NAME)
 		return gnn_fail(err, "%s numbers its nodes, so --ids name does not apply",
 				sink->declared_by);
 	if (positional && !roster)
@@ -159,7 +159,7 @@ static int check_row_counts(const struct gnn_census *census, struct gnn_error *e
 				positional->info.name, positional->rows, roster->info.name,
 				roster->rows);
 	if (roster && sink->declared_by && sink->declared_count != roster->rows &&
-	    census->engine->options->ids != GNN_IDS_NAME)
+	    census->importer->options->ids != GNN_IDS_NAME)
 		return gnn_fail(
 			err, "%s has %" PRIu64 " nodes, but %s names %" PRIu64 "; see --id-column",
 			sink->declared_by, sink->declared_count, roster->info.name, roster->rows);
@@ -231,9 +231,9 @@ static void question_words(struct gnn_census *census)
 static int number_columns(struct gnn_census *census, struct gnn_id_column *columns,
 			  struct gnn_error *err)
 {
-	struct gnn_engine *engine = census->engine;
-	struct gnn_numbering numbering = { engine->env, columns, 0,
-					   engine->options->ids != GNN_IDS_NAME };
+	struct gnn_importer *importer = census->importer;
+	struct gnn_numbering numbering = { importer->env, columns, 0,
+					   importer->options->ids != GNN_IDS_NAME };
 
 	for (size_t i = 0; i < census->mention_count; i++) {
 		const struct gnn_mention *mention = &census->mentions[i];
@@ -251,12 +251,12 @@ static int number_columns(struct gnn_census *census, struct gnn_id_column *colum
 	}
 	if (numbering.by_value && check_spellings(census, &numbering.by_value, err) < 0)
 		return -1;
-	numbering.numbers = &engine->arrays[numbering.by_value ? GNN_ID_NUMBERS : GNN_ID_OFFSETS];
-	numbering.text = &engine->arrays[GNN_ID_BYTES];
+	numbering.numbers = &importer->arrays[numbering.by_value ? GNN_ID_NUMBERS : GNN_ID_OFFSETS];
+	numbering.text = &importer->arrays[GNN_ID_BYTES];
 	if (gnn_number_ids(&numbering, err) < 0)
 		return -1;
-	engine->contents.node_count = (uint32_t)numbering.count;
-	gnn_note(engine->env, "%sids are names, compared %s", gnn_census_side(census),
+	importer->contents.node_count = (uint32_t)numbering.count;
+	gnn_note(importer->env, "%sids are names, compared %s", gnn_census_side(census),
 		 numbering.by_value ? "as whole numbers" : "as text");
 	return 0;
 }
@@ -271,7 +271,7 @@ static int number_names(struct gnn_census *census, struct gnn_error *err)
 	census->listing = census->roster;
 	census->partial = census->roster && claim_of(census->roster) == 1;
 	census->listed_count = census->roster ? census->roster->rows : 0;
-	if (census->engine->options->ids != GNN_IDS_NAME)
+	if (census->importer->options->ids != GNN_IDS_NAME)
 		question_words(census);
 	columns = gnn_alloc(census->mention_count, sizeof(*columns), err);
 	status = columns ? number_columns(census, columns, err) : -1;
@@ -279,22 +279,22 @@ static int number_names(struct gnn_census *census, struct gnn_error *err)
 	return status;
 }
 
-static int refuse_repeats(const struct gnn_engine *engine, struct gnn_error *err)
+static int refuse_repeats(const struct gnn_importer *importer, struct gnn_error *err)
 {
-	struct gnn_spill nothing = { engine->env };
+	struct gnn_spill nothing = { importer->env };
 
-	GNN_EACH_TABLE(table, engine->sink)
+	GNN_EACH_TABLE(table, importer->sink)
 		if (table->info.kind == GNN_TABLE_NODES &&
-		    gnn_rows_arrange(engine, table, &nothing, 0, 0, err) < 0)
+		    gnn_rows_arrange(importer, table, &nothing, 0, 0, err) < 0)
 			return -1;
 	return 0;
 }
 
 /* Ids that equal the node numbers are not stored. */
-static int declare_id_numbers(struct gnn_engine *engine, struct gnn_error *err)
+static int declare_id_numbers(struct gnn_importer *importer, struct gnn_error *err)
 {
-	struct gnn_scanner ids = { &engine->arrays[GNN_ID_NUMBERS] };
-	uint32_t count = ids.spill->bytes ? engine->contents.node_count : 0;
+	struct gnn_scanner ids = { &importer->arrays[GNN_ID_NUMBERS] };
+	uint32_t count = ids.spill->bytes ? importer->contents.node_count : 0;
 	uint32_t node = 0;
 	int status = 0;
 
@@ -305,44 +305,44 @@ static int declare_id_numbers(struct gnn_engine *engine, struct gnn_error *err)
 	}
 	gnn_scanner_close(&ids);
 	if (node < count)
-		gnn_engine_declare(engine, GNN_ID_NUMBERS, GNN_I64, 1, count);
+		gnn_importer_declare(importer, GNN_ID_NUMBERS, GNN_I64, 1, count);
 	return status;
 }
 
-static int declare_ids(struct gnn_engine *engine, struct gnn_error *err)
+static int declare_ids(struct gnn_importer *importer, struct gnn_error *err)
 {
-	uint64_t count = engine->contents.node_count;
+	uint64_t count = importer->contents.node_count;
 	uint64_t bytes;
 
-	if (!engine->arrays[GNN_ID_OFFSETS].bytes)
-		return declare_id_numbers(engine, err);
-	if (gnn_spill_read(&engine->arrays[GNN_ID_OFFSETS], count * sizeof(bytes), &bytes,
+	if (!importer->arrays[GNN_ID_OFFSETS].bytes)
+		return declare_id_numbers(importer, err);
+	if (gnn_spill_read(&importer->arrays[GNN_ID_OFFSETS], count * sizeof(bytes), &bytes,
 			   sizeof(bytes), err) < 0)
 		return -1;
-	gnn_engine_declare(engine, GNN_ID_OFFSETS, GNN_U64, 1, count + 1);
-	gnn_engine_declare(engine, GNN_ID_BYTES, GNN_U8, 1, bytes);
+	gnn_importer_declare(importer, GNN_ID_OFFSETS, GNN_U64, 1, count + 1);
+	gnn_importer_declare(importer, GNN_ID_BYTES, GNN_U8, 1, bytes);
 	return 0;
 }
 
 static int number_nodes(struct gnn_census *census, struct gnn_error *err)
 {
-	struct gnn_engine *engine = census->engine;
+	struct gnn_importer *importer = census->importer;
 
 	if (take_census(census, err) < 0)
 		return -1;
-	if (!census->mention_count && !census->positional && !engine->sink->declared_count)
+	if (!census->mention_count && !census->positional && !importer->sink->declared_count)
 		return gnn_fail(err, "%s holds no edges and no nodes",
-				engine->options->inputs.words[0]);
+				importer->options->inputs.words[0]);
 	if ((ids_are_names(census) ? number_names : gnn_indices_number)(census, err) < 0 ||
-	    (!census->of_users && refuse_repeats(engine, err) < 0) ||
+	    (!census->of_users && refuse_repeats(importer, err) < 0) ||
 	    gnn_spellings_review(census, err) < 0 || gnn_dangling_settle(census, err) < 0)
 		return -1;
-	return declare_ids(engine, err);
+	return declare_ids(importer, err);
 }
 
-static int number_side(struct gnn_engine *engine, bool of_users, struct gnn_error *err)
+static int number_side(struct gnn_importer *importer, bool of_users, struct gnn_error *err)
 {
-	struct gnn_census census = { engine, of_users };
+	struct gnn_census census = { importer, of_users };
 	int status = number_nodes(&census, err);
 
 	for (size_t i = 0; i < census.mention_count; i++)
@@ -351,27 +351,27 @@ static int number_side(struct gnn_engine *engine, bool of_users, struct gnn_erro
 	return status;
 }
 
-int gnn_engine_number_nodes(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_number_nodes(struct gnn_importer *importer, struct gnn_error *err)
 {
-	return number_side(engine, false, err);
+	return number_side(importer, false, err);
 }
 
-static void move_array(struct gnn_engine *engine, enum gnn_array to, enum gnn_array from)
+static void move_array(struct gnn_importer *importer, enum gnn_array to, enum gnn_array from)
 {
-	gnn_spill_move(&engine->arrays[to], &engine->arrays[from]);
-	engine->contents.arrays[to] = engine->contents.arrays[from];
-	engine->contents.arrays[from] = (struct gnn_shape){ 0 };
+	gnn_spill_move(&importer->arrays[to], &importer->arrays[from]);
+	importer->contents.arrays[to] = importer->contents.arrays[from];
+	importer->contents.arrays[from] = (struct gnn_shape){ 0 };
 }
 
 /* Users are numbered as if they were the nodes, and then make way for the items. */
-int gnn_engine_number_users(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_number_users(struct gnn_importer *importer, struct gnn_error *err)
 {
-	if (number_side(engine, true, err) < 0)
+	if (number_side(importer, true, err) < 0)
 		return -1;
-	move_array(engine, GNN_USER_ID_NUMBERS, GNN_ID_NUMBERS);
-	move_array(engine, GNN_USER_ID_OFFSETS, GNN_ID_OFFSETS);
-	move_array(engine, GNN_USER_ID_BYTES, GNN_ID_BYTES);
-	engine->contents.user_count = engine->contents.node_count;
-	engine->contents.node_count = 0;
+	move_array(importer, GNN_USER_ID_NUMBERS, GNN_ID_NUMBERS);
+	move_array(importer, GNN_USER_ID_OFFSETS, GNN_ID_OFFSETS);
+	move_array(importer, GNN_USER_ID_BYTES, GNN_ID_BYTES);
+	importer->contents.user_count = importer->contents.node_count;
+	importer->contents.node_count = 0;
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* Ids that have no row in the table of nodes. They were numbered after those that have. */
-#include "formats/import/engine/nodes.h"
+#include "formats/import/steps/nodes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -41,7 +41,7 @@ static int tally_mention(const struct gnn_census *census, const struct gnn_menti
 }
 
 /* The table's column that holds the most ids of nodes in a range, if any. */
-static const char *matching_column(const struct gnn_engine *engine,
+static const char *matching_column(const struct gnn_importer *importer,
 				   const struct gnn_sink_table *table, uint64_t first, uint64_t end)
 {
 	const char *best = NULL;
@@ -52,7 +52,7 @@ static const char *matching_column(const struct gnn_engine *engine,
 		uint64_t count = 0;
 
 		for (uint64_t node = first; node < end; node++) {
-			struct gnn_shown_id id = gnn_nodes_show(engine, (uint32_t)node);
+			struct gnn_shown_id id = gnn_nodes_show(importer, (uint32_t)node);
 
 			count += gnn_dictionary_find(
 					 &table->offers[i].sample,
@@ -69,13 +69,13 @@ static const char *matching_column(const struct gnn_engine *engine,
 static int refuse_mismatch(const struct gnn_census *census, const struct tally *tally,
 			   struct gnn_error *err)
 {
-	const struct gnn_engine *engine = census->engine;
+	const struct gnn_importer *importer = census->importer;
 	const struct gnn_sink_table *listing = census->listing;
 	const struct gnn_sink_table *table = tally->table;
 	bool edges = table->info.kind == GNN_TABLE_EDGES;
-	const char *own = matching_column(engine, table, 0, census->listed_count);
-	const char *other =
-		matching_column(engine, listing, census->listed_count, engine->contents.node_count);
+	const char *own = matching_column(importer, table, 0, census->listed_count);
+	const char *other = matching_column(importer, listing, census->listed_count,
+					    importer->contents.node_count);
 	char remedy[400] = "see --id-column and --ids, or give --dangling keep if that is right";
 
 	if (other)
@@ -88,13 +88,13 @@ static int refuse_mismatch(const struct gnn_census *census, const struct tally *
 			"%s: id '%s' has no row in %s, nor have most ids (%" PRIu64 " of %" PRIu64
 			"); %s",
 			gnn_table_place(table, tally->record).text,
-			gnn_nodes_show(engine, tally->node).text, listing->info.name,
+			gnn_nodes_show(importer, tally->node).text, listing->info.name,
 			tally->dangling, tally->mentions, remedy);
 }
 
 static bool is_mismatch(const struct gnn_census *census, const struct tally *tally)
 {
-	const struct gnn_import_options *options = census->engine->options;
+	const struct gnn_import_options *options = census->importer->options;
 
 	if (options->dangling_given && options->dangling == GNN_DANGLING_KEEP)
 		return false;
@@ -119,29 +119,29 @@ static int tally_kind(const struct gnn_census *census, enum gnn_table_kind kind,
 static int apply_rule(const struct gnn_census *census, const struct tally *first,
 		      struct gnn_error *err)
 {
-	struct gnn_engine *engine = census->engine;
-	uint64_t count = engine->contents.node_count - census->listed_count;
+	struct gnn_importer *importer = census->importer;
+	uint64_t count = importer->contents.node_count - census->listed_count;
 	struct gnn_place place = gnn_table_place(first->table, first->record);
-	struct gnn_shown_id id = gnn_nodes_show(engine, first->node);
+	struct gnn_shown_id id = gnn_nodes_show(importer, first->node);
 	const char *listing = census->listing->info.name;
 
-	if (engine->options->dangling == GNN_DANGLING_FAIL)
+	if (importer->options->dangling == GNN_DANGLING_FAIL)
 		return gnn_fail(
 			err,
 			"%s: id '%s' has no row in %s; add one, or give --dangling keep or drop",
 			place.text, id.text, listing);
-	if (engine->options->dangling == GNN_DANGLING_DROP) {
-		gnn_note(engine->env,
+	if (importer->options->dangling == GNN_DANGLING_DROP) {
+		gnn_note(importer->env,
 			 "dropped %" PRIu64 " dangling id%s with no row in %s, such as '%s' at %s",
 			 count, gnn_plural(count), listing, id.text, place.text);
-		engine->contents.node_count = (uint32_t)census->listed_count;
+		importer->contents.node_count = (uint32_t)census->listed_count;
 	} else if (!census->partial) {
-		gnn_warn(engine->env,
+		gnn_warn(importer->env,
 			 "kept %" PRIu64
 			 " dangling id%s with no row in %s, such as '%s' at %s, with zero "
 			 "features and no %s; see --dangling",
 			 count, gnn_plural(count), listing, id.text, place.text,
-			 engine->options->bipartite ? "title" : "label");
+			 importer->options->bipartite ? "title" : "label");
 	}
 	return 0;
 }
@@ -152,7 +152,7 @@ int gnn_dangling_settle(struct gnn_census *census, struct gnn_error *err)
 						     GNN_TABLE_NODES };
 	struct tally first = { 0 };
 
-	if (!census->listing || census->engine->contents.node_count == census->listed_count)
+	if (!census->listing || census->importer->contents.node_count == census->listed_count)
 		return 0;
 	for (size_t i = 0; i < GNN_COUNT(kinds); i++) {
 		struct tally tally = { 0 };

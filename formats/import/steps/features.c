@@ -2,18 +2,18 @@
  * Makes the features. Entries stay sparse if that is smaller; rows become sparse only if that is
  * far smaller, since dense products are much the faster for each value.
  */
-#include "formats/import/engine/features.h"
+#include "formats/import/steps/features.h"
 
 #include <inttypes.h>
 
-#include "formats/import/engine/nodes.h"
+#include "formats/import/steps/nodes.h"
 #include "lib/bulk/csr.h"
 #include "lib/memory.h"
 
 #define SPARSE_GAIN 4
 #define MOST_FEATURES INT32_MAX
 
-static enum gnn_type stored_type(const struct gnn_engine *engine)
+static enum gnn_type stored_type(const struct gnn_importer *importer)
 {
 	static const enum gnn_type types[] = {
 		[GNN_FEATURES_F32] = GNN_F32,
@@ -22,27 +22,27 @@ static enum gnn_type stored_type(const struct gnn_engine *engine)
 		[GNN_FEATURES_INT8] = GNN_I8,
 	};
 
-	return types[engine->options->feature_type];
+	return types[importer->options->feature_type];
 }
 
 /* The dense size over the sparse one. */
-static double sparse_gain(const struct gnn_engine *engine, uint64_t rows, uint64_t nonzeros)
+static double sparse_gain(const struct gnn_importer *importer, uint64_t rows, uint64_t nonzeros)
 {
-	double size = (double)gnn_type_size(stored_type(engine));
+	double size = (double)gnn_type_size(stored_type(importer));
 	double sparse =
 		(double)nonzeros * (size + sizeof(uint32_t)) + (double)rows * sizeof(uint64_t);
 
-	return (double)rows * engine->contents.schema.feature_width * size / sparse;
+	return (double)rows * importer->contents.schema.feature_width * size / sparse;
 }
 
 /* The table's columns, or for a bare array those of --like. */
-static int adopt_schema(struct gnn_engine *engine, struct gnn_sink_table *table, uint32_t width,
+static int adopt_schema(struct gnn_importer *importer, struct gnn_sink_table *table, uint32_t width,
 			struct gnn_error *err)
 {
-	const struct gnn_schema *like = engine->options->like;
+	const struct gnn_schema *like = importer->options->like;
 	const struct gnn_schema *from = like && !table->schema.column_count ? like : &table->schema;
 	struct gnn_schema columns = { width, from->column_count, from->columns };
-	struct gnn_schema *schema = &engine->contents.schema;
+	struct gnn_schema *schema = &importer->contents.schema;
 	struct gnn_schema copy;
 
 	if (like && like->feature_width != width)
@@ -56,27 +56,27 @@ static int adopt_schema(struct gnn_engine *engine, struct gnn_sink_table *table,
 	return 0;
 }
 
-static int finish(struct gnn_engine *engine, bool sparse, struct gnn_error *err)
+static int finish(struct gnn_importer *importer, bool sparse, struct gnn_error *err)
 {
-	uint32_t width = engine->contents.schema.feature_width;
-	uint64_t nodes = engine->contents.node_count;
-	struct gnn_feature_values features = { &engine->arrays[GNN_FEATURES], NULL, nodes * width,
+	uint32_t width = importer->contents.schema.feature_width;
+	uint64_t nodes = importer->contents.node_count;
+	struct gnn_feature_values features = { &importer->arrays[GNN_FEATURES], NULL, nodes * width,
 					       width };
-	enum gnn_type type = stored_type(engine);
+	enum gnn_type type = stored_type(importer);
 
 	if (sparse) {
-		features.values = &engine->arrays[GNN_SPARSE_VALUES];
-		features.columns = &engine->arrays[GNN_SPARSE_COLUMNS];
+		features.values = &importer->arrays[GNN_SPARSE_VALUES];
+		features.columns = &importer->arrays[GNN_SPARSE_COLUMNS];
 		features.count = features.values->bytes / sizeof(float);
-		gnn_engine_declare(engine, GNN_SPARSE_OFFSETS, GNN_U64, 1, nodes + 1);
-		gnn_engine_declare(engine, GNN_SPARSE_COLUMNS, GNN_U32, 1, features.count);
-		gnn_engine_declare(engine, GNN_SPARSE_VALUES, type, 1, features.count);
+		gnn_importer_declare(importer, GNN_SPARSE_OFFSETS, GNN_U64, 1, nodes + 1);
+		gnn_importer_declare(importer, GNN_SPARSE_COLUMNS, GNN_U32, 1, features.count);
+		gnn_importer_declare(importer, GNN_SPARSE_VALUES, type, 1, features.count);
 	} else {
-		gnn_engine_declare(engine, GNN_FEATURES, type, width, nodes);
+		gnn_importer_declare(importer, GNN_FEATURES, type, width, nodes);
 	}
-	gnn_note(engine->env, "%u feature%s, stored %s as %s", width, gnn_plural(width),
+	gnn_note(importer->env, "%u feature%s, stored %s as %s", width, gnn_plural(width),
 		 sparse ? "sparse" : "dense", gnn_type_name(type));
-	return gnn_features_narrow(engine, &features, type, err);
+	return gnn_features_narrow(importer, &features, type, err);
 }
 
 static int compress_row(const float *row, uint32_t width, struct gnn_emitter *offsets,
@@ -93,22 +93,22 @@ static int compress_row(const float *row, uint32_t width, struct gnn_emitter *of
 	return gnn_emit(offsets, &end, sizeof(end), err);
 }
 
-static int make_sparse(struct gnn_engine *engine, struct gnn_error *err)
+static int make_sparse(struct gnn_importer *importer, struct gnn_error *err)
 {
-	uint32_t width = engine->contents.schema.feature_width;
-	struct gnn_scanner rows = { &engine->arrays[GNN_FEATURES] };
-	struct gnn_emitter offsets = { &engine->arrays[GNN_SPARSE_OFFSETS] };
-	struct gnn_emitter columns = { &engine->arrays[GNN_SPARSE_COLUMNS] };
-	struct gnn_emitter values = { &engine->arrays[GNN_SPARSE_VALUES] };
+	uint32_t width = importer->contents.schema.feature_width;
+	struct gnn_scanner rows = { &importer->arrays[GNN_FEATURES] };
+	struct gnn_emitter offsets = { &importer->arrays[GNN_SPARSE_OFFSETS] };
+	struct gnn_emitter columns = { &importer->arrays[GNN_SPARSE_COLUMNS] };
+	struct gnn_emitter values = { &importer->arrays[GNN_SPARSE_VALUES] };
 	int status = gnn_emit_fill(&offsets, 0, sizeof(uint64_t), err);
 
-	for (uint32_t node = 0; status == 0 && node < engine->contents.node_count; node++) {
+	for (uint32_t node = 0; status == 0 && node < importer->contents.node_count; node++) {
 		const float *row = gnn_scan(&rows, width * sizeof(*row), err);
 
 		status = row ? compress_row(row, width, &offsets, &columns, &values, err) : -1;
 	}
 	gnn_scanner_close(&rows);
-	gnn_spill_clear(&engine->arrays[GNN_FEATURES]);
+	gnn_spill_clear(&importer->arrays[GNN_FEATURES]);
 	status = gnn_emitter_close(&offsets, status, err);
 	status = gnn_emitter_close(&columns, status, err);
 	return gnn_emitter_close(&values, status, err);
@@ -124,18 +124,18 @@ static int expand_row(float *row, uint64_t count, struct gnn_scanner *columns,
 	return 0;
 }
 
-static int make_dense(struct gnn_engine *engine, struct gnn_error *err)
+static int make_dense(struct gnn_importer *importer, struct gnn_error *err)
 {
-	size_t row_bytes = engine->contents.schema.feature_width * sizeof(float);
-	struct gnn_scanner ends = { &engine->arrays[GNN_SPARSE_OFFSETS], sizeof(uint64_t) };
-	struct gnn_scanner columns = { &engine->arrays[GNN_SPARSE_COLUMNS] };
-	struct gnn_scanner values = { &engine->arrays[GNN_SPARSE_VALUES] };
-	struct gnn_emitter rows = { &engine->arrays[GNN_FEATURES] };
+	size_t row_bytes = importer->contents.schema.feature_width * sizeof(float);
+	struct gnn_scanner ends = { &importer->arrays[GNN_SPARSE_OFFSETS], sizeof(uint64_t) };
+	struct gnn_scanner columns = { &importer->arrays[GNN_SPARSE_COLUMNS] };
+	struct gnn_scanner values = { &importer->arrays[GNN_SPARSE_VALUES] };
+	struct gnn_emitter rows = { &importer->arrays[GNN_FEATURES] };
 	uint64_t start = 0;
 	uint64_t end = 0;
 	int status = 0;
 
-	for (uint32_t left = engine->contents.node_count; status == 0 && left;
+	for (uint32_t left = importer->contents.node_count; status == 0 && left;
 	     left--, start = end) {
 		float *row = gnn_emit_room(&rows, row_bytes, err);
 
@@ -148,28 +148,29 @@ static int make_dense(struct gnn_engine *engine, struct gnn_error *err)
 	gnn_scanner_close(&columns);
 	gnn_scanner_close(&values);
 	for (int array = GNN_SPARSE_OFFSETS; array <= GNN_SPARSE_VALUES; array++)
-		gnn_spill_clear(&engine->arrays[array]);
+		gnn_spill_clear(&importer->arrays[array]);
 	return gnn_emitter_close(&rows, status, err);
 }
 
-static int from_rows(struct gnn_engine *engine, struct gnn_sink_table *table, struct gnn_error *err)
+static int from_rows(struct gnn_importer *importer, struct gnn_sink_table *table,
+		     struct gnn_error *err)
 {
 	struct gnn_sink_column *column = &table->columns[GNN_FIELD_FEATURES];
 	uint32_t width = gnn_field_width(table, GNN_FIELD_FEATURES);
 	struct gnn_feature_values features = { &column->values, NULL, column->count, width };
-	struct gnn_spill *rows = &engine->arrays[GNN_FEATURES];
+	struct gnn_spill *rows = &importer->arrays[GNN_FEATURES];
 	bool sparse;
 
-	if (adopt_schema(engine, table, width, err) < 0 ||
+	if (adopt_schema(importer, table, width, err) < 0 ||
 	    gnn_rows_make_major(table, GNN_FIELD_FEATURES, err) < 0 ||
-	    (column->not_finite && gnn_features_fill(engine, table, &features, err) < 0))
+	    (column->not_finite && gnn_features_fill(importer, table, &features, err) < 0))
 		return -1;
-	sparse = sparse_gain(engine, table->rows, column->nonzeros) > SPARSE_GAIN;
+	sparse = sparse_gain(importer, table->rows, column->nonzeros) > SPARSE_GAIN;
 	gnn_spill_move(rows, &column->values);
-	if (gnn_rows_arrange(engine, table, rows, width * sizeof(float), 0, err) < 0 ||
-	    (sparse && make_sparse(engine, err) < 0))
+	if (gnn_rows_arrange(importer, table, rows, width * sizeof(float), 0, err) < 0 ||
+	    (sparse && make_sparse(importer, err) < 0))
 		return -1;
-	return finish(engine, sparse, err);
+	return finish(importer, sparse, err);
 }
 
 static int repeat_node(uint32_t node, struct gnn_scanner *lengths, struct gnn_emitter *out,
@@ -233,16 +234,16 @@ static int nodes_from_rows(struct gnn_sink_table *table, struct gnn_error *err)
 }
 
 /* Gives each entry its node and its column. */
-static int place_entries(struct gnn_engine *engine, struct gnn_sink_table *table,
+static int place_entries(struct gnn_importer *importer, struct gnn_sink_table *table,
 			 struct gnn_error *err)
 {
 	const struct gnn_sink_column *columns = &table->columns[GNN_FIELD_ENTRY_COLUMNS];
-	const struct gnn_schema *like = engine->options->like;
+	const struct gnn_schema *like = importer->options->like;
 	uint32_t width = !columns->width && like ? like->feature_width : columns->width;
 
 	if (gnn_indices_take(table, GNN_FIELD_ENTRY_COLUMNS, 0, width ? width : MOST_FEATURES,
 			     err) < 0 ||
-	    adopt_schema(engine, table, width ? width : (uint32_t)columns->keys.max + 1, err) < 0)
+	    adopt_schema(importer, table, width ? width : (uint32_t)columns->keys.max + 1, err) < 0)
 		return -1;
 	if (table->info.kind == GNN_TABLE_ENTRIES) {
 		gnn_spill_move(&table->columns[GNN_FIELD_ENTRY_ROWS].values,
@@ -253,43 +254,43 @@ static int place_entries(struct gnn_engine *engine, struct gnn_sink_table *table
 							  : nodes_from_lengths(table, err);
 }
 
-static int from_entries(struct gnn_engine *engine, struct gnn_sink_table *table,
+static int from_entries(struct gnn_importer *importer, struct gnn_sink_table *table,
 			struct gnn_error *err)
 {
 	struct gnn_sink_column *values = &table->columns[GNN_FIELD_ENTRY_VALUES];
 	struct gnn_pairs entries = { &table->columns[GNN_FIELD_ENTRY_ROWS].values,
 				     &table->columns[GNN_FIELD_ENTRY_COLUMNS].values,
 				     { values->count ? &values->values : NULL } };
-	struct gnn_csr_input input = { &entries, 1, engine->contents.node_count,
+	struct gnn_csr_input input = { &entries, 1, importer->contents.node_count,
 				       .cargo_bytes = { sizeof(float) }, .drop_zeros = true };
-	struct gnn_csr_output output = { &engine->arrays[GNN_SPARSE_OFFSETS],
-					 &engine->arrays[GNN_SPARSE_COLUMNS],
-					 { &engine->arrays[GNN_SPARSE_VALUES] } };
+	struct gnn_csr_output output = { &importer->arrays[GNN_SPARSE_OFFSETS],
+					 &importer->arrays[GNN_SPARSE_COLUMNS],
+					 { &importer->arrays[GNN_SPARSE_VALUES] } };
 	struct gnn_feature_values features = { &values->values, entries.columns, values->count };
 
-	if (place_entries(engine, table, err) < 0)
+	if (place_entries(importer, table, err) < 0)
 		return -1;
-	features.width = input.column_count = engine->contents.schema.feature_width;
-	if ((values->not_finite && gnn_features_fill(engine, table, &features, err) < 0) ||
+	features.width = input.column_count = importer->contents.schema.feature_width;
+	if ((values->not_finite && gnn_features_fill(importer, table, &features, err) < 0) ||
 	    gnn_csr_build(&input, &output, err) < 0)
 		return -1;
 	if (output.counts.overflows)
 		return gnn_fail(err, "%s: repeated entries add up to more than 32 bits hold",
 				table->info.name);
 	if (output.counts.duplicates)
-		gnn_note(engine->env, "%s: added up %" PRIu64 " repeated entries", table->info.name,
-			 output.counts.duplicates);
-	if (sparse_gain(engine, input.row_count, output.counts.stored) > 1)
-		return finish(engine, true, err);
-	return make_dense(engine, err) < 0 ? -1 : finish(engine, false, err);
+		gnn_note(importer->env, "%s: added up %" PRIu64 " repeated entries",
+			 table->info.name, output.counts.duplicates);
+	if (sparse_gain(importer, input.row_count, output.counts.stored) > 1)
+		return finish(importer, true, err);
+	return make_dense(importer, err) < 0 ? -1 : finish(importer, false, err);
 }
 
-int gnn_engine_make_features(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_make_features(struct gnn_importer *importer, struct gnn_error *err)
 {
-	const struct gnn_schema *like = engine->options->like;
+	const struct gnn_schema *like = importer->options->like;
 	struct gnn_sink_table *table;
 
-	if (gnn_rows_choose(engine, GNN_FIELD_FEATURES, &table, err) < 0)
+	if (gnn_rows_choose(importer, GNN_FIELD_FEATURES, &table, err) < 0)
 		return -1;
 	if (!table && like && like->feature_width)
 		return gnn_fail(
@@ -298,6 +299,6 @@ int gnn_engine_make_features(struct gnn_engine *engine, struct gnn_error *err)
 			like->feature_width, like->interactions ? "items" : "nodes");
 	if (!table)
 		return 0;
-	return gnn_table_has(table, GNN_FIELD_FEATURES) ? from_rows(engine, table, err)
-							: from_entries(engine, table, err);
+	return gnn_table_has(table, GNN_FIELD_FEATURES) ? from_rows(importer, table, err)
+							: from_entries(importer, table, err);
 }

@@ -1,5 +1,5 @@
 /* Makes the items' titles. Their spans are arranged like any rows, and the text then follows. */
-#include "formats/import/engine/rows.h"
+#include "formats/import/steps/rows.h"
 
 #include "lib/memory.h"
 
@@ -50,12 +50,12 @@ static int copy_title(struct span span, const struct gnn_spill *text, struct gnn
 	return gnn_emit(offsets, &end, sizeof(end), err);
 }
 
-static int copy_titles(struct gnn_engine *engine, const struct gnn_spill *spans,
+static int copy_titles(struct gnn_importer *importer, const struct gnn_spill *spans,
 		       const struct gnn_spill *text, struct gnn_error *err)
 {
-	uint32_t count = engine->contents.node_count;
-	struct gnn_emitter offsets = { &engine->arrays[GNN_TITLE_OFFSETS] };
-	struct gnn_emitter bytes = { &engine->arrays[GNN_TITLE_BYTES] };
+	uint32_t count = importer->contents.node_count;
+	struct gnn_emitter offsets = { &importer->arrays[GNN_TITLE_OFFSETS] };
+	struct gnn_emitter bytes = { &importer->arrays[GNN_TITLE_BYTES] };
 	struct gnn_scanner scanner = { spans };
 	int status = gnn_emit_fill(&offsets, 0, sizeof(uint64_t), err);
 
@@ -67,27 +67,27 @@ static int copy_titles(struct gnn_engine *engine, const struct gnn_spill *spans,
 			status = copy_title(span, text, &offsets, &bytes, err);
 	}
 	gnn_scanner_close(&scanner);
-	gnn_engine_declare(engine, GNN_TITLE_OFFSETS, GNN_U64, 1, count + (uint64_t)1);
-	gnn_engine_declare(engine, GNN_TITLE_BYTES, GNN_U8, 1, gnn_emitter_position(&bytes));
+	gnn_importer_declare(importer, GNN_TITLE_OFFSETS, GNN_U64, 1, count + (uint64_t)1);
+	gnn_importer_declare(importer, GNN_TITLE_BYTES, GNN_U8, 1, gnn_emitter_position(&bytes));
 	return gnn_emitter_close(&offsets, gnn_emitter_close(&bytes, status, err), err);
 }
 
-int gnn_engine_make_titles(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_make_titles(struct gnn_importer *importer, struct gnn_error *err)
 {
-	struct gnn_spill spans = { engine->env };
-	struct gnn_spill text = { engine->env };
+	struct gnn_spill spans = { importer->env };
+	struct gnn_spill text = { importer->env };
 	struct gnn_sink_table *table;
 	int status;
 
-	if (gnn_rows_choose(engine, GNN_FIELD_TITLES, &table, err) < 0)
+	if (gnn_rows_choose(importer, GNN_FIELD_TITLES, &table, err) < 0)
 		return -1;
 	if (!table)
 		return 0;
 	status = list_titles(&table->columns[GNN_FIELD_TITLES].keys, &spans, &text, err);
 	if (status == 0)
-		status = gnn_rows_arrange(engine, table, &spans, sizeof(struct span), 0, err);
+		status = gnn_rows_arrange(importer, table, &spans, sizeof(struct span), 0, err);
 	if (status == 0)
-		status = copy_titles(engine, &spans, &text, err);
+		status = copy_titles(importer, &spans, &text, err);
 	gnn_spill_clear(&spans);
 	gnn_spill_clear(&text);
 	return status;

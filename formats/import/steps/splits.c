@@ -1,9 +1,9 @@
 /* Gives each node its role in each split that came with the input, a window of nodes at a time. */
-#include "formats/import/engine/nodes.h"
+#include "formats/import/steps/nodes.h"
 
 #include <inttypes.h>
 
-#include "formats/import/engine/labels.h"
+#include "formats/import/steps/labels.h"
 #include "formats/store/writer.h"
 #include "lib/memory.h"
 
@@ -15,13 +15,13 @@ struct window {
 	uint64_t unlabelled;
 };
 
-static int assign_role(const struct gnn_engine *engine, const struct gnn_sink_table *table,
+static int assign_role(const struct gnn_importer *importer, const struct gnn_sink_table *table,
 		       uint64_t record, uint32_t node, const struct window *window,
 		       struct gnn_error *err)
 {
 	uint8_t *role;
 
-	if (node >= engine->contents.node_count)
+	if (node >= importer->contents.node_count)
 		return gnn_fail(err, "%s: the %s part holds an id that is no node of the graph",
 				gnn_table_place(table, record).text,
 				gnn_role_names[table->info.role]);
@@ -31,13 +31,13 @@ static int assign_role(const struct gnn_engine *engine, const struct gnn_sink_ta
 	if (*role != GNN_NO_ROLE && *role != table->info.role)
 		return gnn_fail(err, "%s: node '%s' is in both the %s and the %s part of a split",
 				gnn_table_place(table, record).text,
-				gnn_nodes_show(engine, node).text, gnn_role_names[*role],
+				gnn_nodes_show(importer, node).text, gnn_role_names[*role],
 				gnn_role_names[table->info.role]);
 	*role = (uint8_t)table->info.role;
 	return 0;
 }
 
-static int assign_table(const struct gnn_engine *engine, const struct gnn_sink_table *table,
+static int assign_table(const struct gnn_importer *importer, const struct gnn_sink_table *table,
 			const struct window *window, struct gnn_error *err)
 {
 	struct gnn_scanner nodes = { &table->columns[GNN_FIELD_IDS].values };
@@ -48,18 +48,18 @@ static int assign_table(const struct gnn_engine *engine, const struct gnn_sink_t
 
 		status = gnn_scan_into(&nodes, &node, sizeof(node), err);
 		if (status == 0)
-			status = assign_role(engine, table, record, node, window, err);
+			status = assign_role(importer, table, record, node, window, err);
 	}
 	gnn_scanner_close(&nodes);
 	return status;
 }
 
-static int drop_unlabelled(const struct gnn_engine *engine, struct window *window,
+static int drop_unlabelled(const struct gnn_importer *importer, struct window *window,
 			   struct gnn_error *err)
 {
-	const struct gnn_shape *shape = &engine->contents.arrays[GNN_LABELS];
+	const struct gnn_shape *shape = &importer->contents.arrays[GNN_LABELS];
 	size_t row_bytes = shape->width * gnn_type_size(shape->type);
-	struct gnn_scanner labels = { &engine->arrays[GNN_LABELS], window->first * row_bytes };
+	struct gnn_scanner labels = { &importer->arrays[GNN_LABELS], window->first * row_bytes };
 	const void *label = &labels;
 
 	for (uint32_t i = 0; row_bytes && i < window->count; i++) {
@@ -75,16 +75,16 @@ static int drop_unlabelled(const struct gnn_engine *engine, struct window *windo
 	return label ? 0 : -1;
 }
 
-static int fill_window(struct gnn_engine *engine, struct window *window, struct gnn_error *err)
+static int fill_window(struct gnn_importer *importer, struct window *window, struct gnn_error *err)
 {
 	memset(window->roles, GNN_NO_ROLE, window->count);
-	GNN_EACH_TABLE(table, engine->sink)
+	GNN_EACH_TABLE(table, importer->sink)
 		if (table->info.kind == GNN_TABLE_SPLIT && table->info.split == window->split &&
-		    assign_table(engine, table, window, err) < 0)
+		    assign_table(importer, table, window, err) < 0)
 			return -1;
-	if (drop_unlabelled(engine, window, err) < 0)
+	if (drop_unlabelled(importer, window, err) < 0)
 		return -1;
-	return gnn_spill_append(&engine->roles, window->roles, window->count, err);
+	return gnn_spill_append(&importer->roles, window->roles, window->count, err);
 }
 
 /* The splits of --nodes come first, and those of the graph's own files after them. */
@@ -105,30 +105,31 @@ static unsigned number_splits(struct gnn_sink *sink)
 	return count;
 }
 
-int gnn_engine_make_splits(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_make_splits(struct gnn_importer *importer, struct gnn_error *err)
 {
-	uint32_t nodes = engine->contents.node_count;
+	uint32_t nodes = importer->contents.node_count;
 	uint32_t step = (uint32_t)GNN_MIN(nodes, gnn_memory_available() / 4 + 1);
 	struct window window = { 0 };
 	int status = 0;
 
-	engine->split_count = number_splits(engine->sink);
-	if (!engine->split_count)
+	importer->split_count = number_splits(importer->sink);
+	if (!importer->split_count)
 		return 0;
 	window.roles = gnn_alloc(step, 1, err);
 	if (!window.roles)
 		return -1;
-	for (; status == 0 && window.split < engine->split_count; window.split++) {
+	for (; status == 0 && window.split < importer->split_count; window.split++) {
 		for (window.first = 0; status == 0 && window.first < nodes;
 		     window.first += window.count) {
 			window.count = GNN_MIN(step, nodes - window.first);
-			status = fill_window(engine, &window, err);
+			status = fill_window(importer, &window, err);
 		}
 	}
 	gnn_free(window.roles);
 	if (status == 0 && window.unlabelled)
-		gnn_warn(engine->env, "left %" PRIu64 " unlabelled node%s out of the given split%s",
+		gnn_warn(importer->env,
+			 "left %" PRIu64 " unlabelled node%s out of the given split%s",
 			 window.unlabelled, gnn_plural(window.unlabelled),
-			 gnn_plural(engine->split_count));
+			 gnn_plural(importer->split_count));
 	return status;
 }

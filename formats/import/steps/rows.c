@@ -1,6 +1,6 @@
-#include "formats/import/engine/rows.h"
+#include "formats/import/steps/rows.h"
 
-#include "formats/import/engine/nodes.h"
+#include "formats/import/steps/nodes.h"
 #include "lib/bulk/loop.h"
 #include "lib/bulk/sort.h"
 #include "lib/memory.h"
@@ -47,13 +47,13 @@ static int rank_of(const struct gnn_sink_table *table, enum gnn_field field)
 	return table->input == GNN_INPUT_NODES ? 2 : table->input == GNN_INPUT_GRAPH;
 }
 
-int gnn_rows_choose(const struct gnn_engine *engine, enum gnn_field field,
+int gnn_rows_choose(const struct gnn_importer *importer, enum gnn_field field,
 		    struct gnn_sink_table **chosen, struct gnn_error *err)
 {
 	struct gnn_sink_table *rival = NULL;
 
 	*chosen = NULL;
-	GNN_EACH_TABLE(table, engine->sink) {
+	GNN_EACH_TABLE(table, importer->sink) {
 		if (!provides(table, field))
 			continue;
 		if (!*chosen || rank_of(table, field) > rank_of(*chosen, field)) {
@@ -143,7 +143,7 @@ static uint64_t batches_in(const struct gathering *job, const struct gnn_row_lis
 	return gnn_divide_up(list->nodes->bytes / sizeof(uint32_t), job->batch_rows);
 }
 
-static int64_t gather_rows(void *context, const struct gnn_batch *batch, struct gnn_error *err)
+static int64_t gather_rows(void *context, const struct gnn_sort_batch *batch, struct gnn_error *err)
 {
 	const struct gathering *job = context;
 	const struct gnn_row_list *list = job->lists;
@@ -179,12 +179,12 @@ static int64_t gather_rows(void *context, const struct gnn_batch *batch, struct 
 	return (int64_t)kept;
 }
 
-int gnn_rows_sort(const struct gnn_engine *engine, const struct gnn_row_list *lists,
+int gnn_rows_sort(const struct gnn_importer *importer, const struct gnn_row_list *lists,
 		  size_t list_count, size_t row_bytes, struct gnn_spill *sorted,
 		  struct gnn_error *err)
 {
 	size_t size = gnn_sorted_row_bytes(row_bytes);
-	struct gathering job = { lists, engine->contents.node_count, row_bytes,
+	struct gathering job = { lists, importer->contents.node_count, row_bytes,
 				 gnn_sort_batch_records(size) };
 	struct gnn_sort_input input = {
 		.produce = gather_rows,
@@ -200,7 +200,7 @@ int gnn_rows_sort(const struct gnn_engine *engine, const struct gnn_row_list *li
 	return gnn_sort(&input, sorted, err);
 }
 
-static int spread_rows(const struct gnn_engine *engine, const struct gnn_sink_table *table,
+static int spread_rows(const struct gnn_importer *importer, const struct gnn_sink_table *table,
 		       struct gnn_scanner *sorted, struct gnn_emitter *out, size_t row_bytes,
 		       uint8_t fill, struct gnn_error *err)
 {
@@ -214,8 +214,8 @@ static int spread_rows(const struct gnn_engine *engine, const struct gnn_sink_ta
 		if (!record)
 			return -1;
 		if (record->node < next)
-			return gnn_nodes_refuse_repeat(engine, table, record->node, previous_index,
-						       record->index, err);
+			return gnn_nodes_refuse_repeat(importer, table, record->node,
+						       previous_index, record->index, err);
 		if (gnn_emit_fill(out, fill, (record->node - next) * row_bytes, err) < 0 ||
 		    gnn_emit(out, record + 1, row_bytes, err) < 0)
 			return -1;
@@ -225,23 +225,23 @@ static int spread_rows(const struct gnn_engine *engine, const struct gnn_sink_ta
 	return 0;
 }
 
-int gnn_rows_arrange(const struct gnn_engine *engine, const struct gnn_sink_table *table,
+int gnn_rows_arrange(const struct gnn_importer *importer, const struct gnn_sink_table *table,
 		     struct gnn_spill *rows, size_t row_bytes, uint8_t fill, struct gnn_error *err)
 {
 	struct gnn_row_list list = { &table->columns[GNN_FIELD_IDS].values, rows };
-	uint64_t bytes = (uint64_t)engine->contents.node_count * row_bytes;
+	uint64_t bytes = (uint64_t)importer->contents.node_count * row_bytes;
 	struct gnn_emitter out = { rows, rows->bytes };
-	struct gnn_spill sorted = { engine->env };
+	struct gnn_spill sorted = { importer->env };
 	struct gnn_scanner scanner = { &sorted };
 	bool in_order;
 	int status = gnn_rows_in_order(table, &in_order, err);
 
 	if (status == 0 && !in_order) {
-		status = gnn_rows_sort(engine, &list, 1, row_bytes, &sorted, err);
+		status = gnn_rows_sort(importer, &list, 1, row_bytes, &sorted, err);
 		gnn_spill_clear(rows);
 		out.offset = 0;
 		if (status == 0)
-			status = spread_rows(engine, table, &scanner, &out, row_bytes, fill, err);
+			status = spread_rows(importer, table, &scanner, &out, row_bytes, fill, err);
 	}
 	if (status == 0 && gnn_emitter_position(&out) < bytes)
 		status = gnn_emit_fill(&out, fill, bytes - gnn_emitter_position(&out), err);
@@ -250,28 +250,28 @@ int gnn_rows_arrange(const struct gnn_engine *engine, const struct gnn_sink_tabl
 	return gnn_emitter_close(&out, status, err);
 }
 
-static int make_place_array(struct gnn_engine *engine, enum gnn_field field, enum gnn_array array,
-			    enum gnn_type type, struct gnn_error *err)
+static int make_place_array(struct gnn_importer *importer, enum gnn_field field,
+			    enum gnn_array array, enum gnn_type type, struct gnn_error *err)
 {
 	struct gnn_sink_table *table;
 	uint32_t width;
 
-	if (gnn_rows_choose(engine, field, &table, err) < 0)
+	if (gnn_rows_choose(importer, field, &table, err) < 0)
 		return -1;
 	if (!table)
 		return 0;
 	width = gnn_field_width(table, field);
 	if (gnn_rows_make_major(table, field, err) < 0)
 		return -1;
-	gnn_spill_move(&engine->arrays[array], &table->columns[field].values);
-	gnn_engine_declare(engine, array, type, width, engine->contents.node_count);
-	return gnn_rows_arrange(engine, table, &engine->arrays[array], width * gnn_type_size(type),
-				GNN_FILL_UNKNOWN, err);
+	gnn_spill_move(&importer->arrays[array], &table->columns[field].values);
+	gnn_importer_declare(importer, array, type, width, importer->contents.node_count);
+	return gnn_rows_arrange(importer, table, &importer->arrays[array],
+				width * gnn_type_size(type), GNN_FILL_UNKNOWN, err);
 }
 
-int gnn_engine_make_places(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_make_places(struct gnn_importer *importer, struct gnn_error *err)
 {
-	if (make_place_array(engine, GNN_FIELD_POSITIONS, GNN_POSITIONS, GNN_F32, err) < 0)
+	if (make_place_array(importer, GNN_FIELD_POSITIONS, GNN_POSITIONS, GNN_F32, err) < 0)
 		return -1;
-	return make_place_array(engine, GNN_FIELD_TIMES, GNN_NODE_TIMES, GNN_F64, err);
+	return make_place_array(importer, GNN_FIELD_TIMES, GNN_NODE_TIMES, GNN_F64, err);
 }

@@ -1,8 +1,8 @@
 /* The parts of deciding which nodes there are. */
-#ifndef GNN_FORMATS_IMPORT_ENGINE_NODES_H
-#define GNN_FORMATS_IMPORT_ENGINE_NODES_H
+#ifndef GNN_FORMATS_IMPORT_STEPS_NODES_H
+#define GNN_FORMATS_IMPORT_STEPS_NODES_H
 
-#include "formats/import/engine/engine.h"
+#include "formats/import/steps/importer.h"
 
 /* A column of ids. */
 struct gnn_mention {
@@ -14,7 +14,7 @@ struct gnn_mention {
 };
 
 struct gnn_census {
-	struct gnn_engine *engine;
+	struct gnn_importer *importer;
 	bool of_users;                /* the sources of a log, which no table lists */
 	struct gnn_mention *mentions; /* a table's are adjacent, and the roster's is first */
 	size_t mention_count;
@@ -32,7 +32,7 @@ static inline const char *gnn_census_side(const struct gnn_census *census)
 {
 	if (census->of_users)
 		return "user ";
-	return census->engine->options->bipartite ? "item " : "";
+	return census->importer->options->bipartite ? "item " : "";
 }
 
 /* Fails, naming the first, unless every key is a whole number from `base` and below base + limit.
@@ -59,9 +59,9 @@ int gnn_dangling_settle(struct gnn_census *census, struct gnn_error *err);
 struct gnn_shown_id {
 	char text[100];
 };
-struct gnn_shown_id gnn_nodes_show(const struct gnn_engine *engine, uint32_t node);
+struct gnn_shown_id gnn_nodes_show(const struct gnn_importer *importer, uint32_t node);
 
-int gnn_nodes_refuse_repeat(const struct gnn_engine *engine, const struct gnn_sink_table *table,
+int gnn_nodes_refuse_repeat(const struct gnn_importer *importer, const struct gnn_sink_table *table,
 			    uint32_t node, uint64_t first_row, uint64_t second_row,
 			    struct gnn_error *err);
 

@@ -1,4 +1,4 @@
-#include "formats/text/batch.h"
+#include "formats/text/parsed.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include "formats/text/columns.h"
 #include "lib/memory.h"
 
-static inline int make_room(struct gnn_batch_field *field, size_t more, struct gnn_error *err)
+static inline int make_room(struct gnn_parsed_field *field, size_t more, struct gnn_error *err)
 {
 	size_t wanted = field->bytes + more;
 
@@ -20,8 +20,8 @@ static inline int make_room(struct gnn_batch_field *field, size_t more, struct g
 	return 0;
 }
 
-void *gnn_batch_reserve(struct gnn_batch_field *field, enum gnn_type type, size_t count,
-			struct gnn_error *err)
+void *gnn_parsed_reserve(struct gnn_parsed_field *field, enum gnn_type type, size_t count,
+			 struct gnn_error *err)
 {
 	field->type = type;
 	if (make_room(field, count * gnn_type_size(type), err) < 0)
@@ -29,13 +29,13 @@ void *gnn_batch_reserve(struct gnn_batch_field *field, enum gnn_type type, size_
 	return field->data + field->bytes;
 }
 
-void gnn_batch_commit(struct gnn_batch_field *field, size_t count)
+void gnn_parsed_commit(struct gnn_parsed_field *field, size_t count)
 {
 	field->bytes += count * gnn_type_size(field->type);
 	field->count += count;
 }
 
-static inline int add(struct gnn_batch_field *field, enum gnn_type type, const void *value,
+static inline int add(struct gnn_parsed_field *field, enum gnn_type type, const void *value,
 		      size_t bytes, struct gnn_error *err)
 {
 	if (make_room(field, bytes, err) < 0)
@@ -47,22 +47,22 @@ static inline int add(struct gnn_batch_field *field, enum gnn_type type, const v
 	return 0;
 }
 
-int gnn_batch_add_u32(struct gnn_batch_field *field, uint32_t value, struct gnn_error *err)
+int gnn_parsed_add_u32(struct gnn_parsed_field *field, uint32_t value, struct gnn_error *err)
 {
 	return add(field, GNN_U32, &value, sizeof(value), err);
 }
 
-int gnn_batch_add_f32(struct gnn_batch_field *field, float value, struct gnn_error *err)
+int gnn_parsed_add_f32(struct gnn_parsed_field *field, float value, struct gnn_error *err)
 {
 	return add(field, GNN_F32, &value, sizeof(value), err);
 }
 
-int gnn_batch_add_f64(struct gnn_batch_field *field, double value, struct gnn_error *err)
+int gnn_parsed_add_f64(struct gnn_parsed_field *field, double value, struct gnn_error *err)
 {
 	return add(field, GNN_F64, &value, sizeof(value), err);
 }
 
-int gnn_batch_add_text(struct gnn_batch_field *field, struct gnn_cell cell, struct gnn_error *err)
+int gnn_parsed_add_text(struct gnn_parsed_field *field, struct gnn_cell cell, struct gnn_error *err)
 {
 	if (cell.bytes > GNN_MAX_ID_BYTES)
 		return gnn_fail(err,
@@ -82,21 +82,21 @@ int gnn_batch_add_text(struct gnn_batch_field *field, struct gnn_cell cell, stru
 	return 0;
 }
 
-static int respell_as_text(struct gnn_batch_field *field, struct gnn_error *err)
+static int respell_as_text(struct gnn_parsed_field *field, struct gnn_error *err)
 {
-	struct gnn_batch_field numbers = *field;
+	struct gnn_parsed_field numbers = *field;
 	int status = 0;
 
-	*field = (struct gnn_batch_field){ 0 };
+	*field = (struct gnn_parsed_field){ 0 };
 	for (size_t i = 0; status == 0 && i < numbers.count; i++) {
 		char text[16];
 		uint32_t id;
 
 		memcpy(&id, numbers.data + i * sizeof(id), sizeof(id));
 		snprintf(text, sizeof(text), "%u", id);
-		status = gnn_batch_add_text(field, gnn_cell_of(text), err);
+		status = gnn_parsed_add_text(field, gnn_cell_of(text), err);
 	}
-	gnn_batch_field_free(&numbers);
+	gnn_parsed_field_free(&numbers);
 	return status;
 }
 
@@ -115,19 +115,19 @@ static bool is_plain(struct gnn_cell cell, uint32_t *id)
 	return value <= UINT32_MAX;
 }
 
-int gnn_batch_add_id(struct gnn_batch_field *field, struct gnn_cell cell, struct gnn_error *err)
+int gnn_parsed_add_id(struct gnn_parsed_field *field, struct gnn_cell cell, struct gnn_error *err)
 {
 	uint32_t id;
 
 	if (!field->is_text && is_plain(cell, &id))
-		return gnn_batch_add_u32(field, id, err);
+		return gnn_parsed_add_u32(field, id, err);
 	if (!field->is_text && field->count && respell_as_text(field, err) < 0)
 		return -1;
-	return gnn_batch_add_text(field, cell, err);
+	return gnn_parsed_add_text(field, cell, err);
 }
 
-int gnn_batch_add_records(struct gnn_batch *batch, uint64_t line, size_t count,
-			  struct gnn_error *err)
+int gnn_parsed_add_records(struct gnn_parsed *batch, uint64_t line, size_t count,
+			   struct gnn_error *err)
 {
 	if (count && (batch->has_lines || line != batch->records)) {
 		if (GNN_GROW(batch->lines, batch->records + count, err) < 0)
@@ -142,7 +142,7 @@ int gnn_batch_add_records(struct gnn_batch *batch, uint64_t line, size_t count,
 	return 0;
 }
 
-struct gnn_values gnn_batch_values(const struct gnn_batch_field *field)
+struct gnn_values gnn_parsed_values(const struct gnn_parsed_field *field)
 {
 	return (struct gnn_values){ .count = field->count,
 				    .data = field->data,
@@ -150,11 +150,11 @@ struct gnn_values gnn_batch_values(const struct gnn_batch_field *field)
 				    .type = field->type };
 }
 
-void gnn_batch_field_free(struct gnn_batch_field *field)
+void gnn_parsed_field_free(struct gnn_parsed_field *field)
 {
 	gnn_free(field->data);
 	gnn_free(field->ends);
-	*field = (struct gnn_batch_field){ 0 };
+	*field = (struct gnn_parsed_field){ 0 };
 }
 
 int gnn_text_number(const struct gnn_text_file *file, struct gnn_cell cell, uint32_t column,
@@ -179,7 +179,7 @@ int gnn_text_number(const struct gnn_text_file *file, struct gnn_cell cell, uint
 }
 
 int gnn_text_numbers(const struct gnn_text_file *file, const struct gnn_column_list *list,
-		     const struct gnn_cell *cells, struct gnn_batch_field *field,
+		     const struct gnn_cell *cells, struct gnn_parsed_field *field,
 		     struct gnn_error *err)
 {
 	for (uint32_t i = 0; i < list->count; i++) {
@@ -193,7 +193,7 @@ int gnn_text_numbers(const struct gnn_text_file *file, const struct gnn_column_l
 					"%s has '%s'; write a finite number, or leave it empty",
 					gnn_column_shown(file, column).text,
 					gnn_cell_shown(cells[column]).text);
-		if (gnn_batch_add_f32(field, value, err) < 0)
+		if (gnn_parsed_add_f32(field, value, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -216,10 +216,10 @@ int gnn_text_time(const struct gnn_text_file *file, struct gnn_cell cell, uint32
 }
 
 int gnn_text_id(const struct gnn_text_file *file, const struct gnn_cursor *cursor, uint32_t column,
-		struct gnn_batch_field *field, struct gnn_error *err)
+		struct gnn_parsed_field *field, struct gnn_error *err)
 {
 	if (cursor->cells[column].bytes == 0)
 		return gnn_fail(err, "%s has no id; give one, or remove the line",
 				gnn_column_shown(file, column).text);
-	return gnn_batch_add_id(field, cursor->cells[column], err);
+	return gnn_parsed_add_id(field, cursor->cells[column], err);
 }

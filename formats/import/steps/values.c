@@ -1,5 +1,5 @@
 /* Passes over the features' values: filling those that are missing, and narrowing them. */
-#include "formats/import/engine/features.h"
+#include "formats/import/steps/features.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -155,32 +155,32 @@ static int refuse_missing(const struct gnn_sink_table *table,
 	return gnn_fail_at(err, "%s: entry %" PRIu64 " (from 0)", table->info.name, first);
 }
 
-static int choose_fills(struct gnn_engine *engine, const struct gnn_sink_table *table,
+static int choose_fills(struct gnn_importer *importer, const struct gnn_sink_table *table,
 			const struct gnn_feature_values *features, float *fills,
 			struct gnn_error *err)
 {
 	uint64_t rows =
-		table->info.kind == GNN_TABLE_NODES ? table->rows : engine->contents.node_count;
+		table->info.kind == GNN_TABLE_NODES ? table->rows : importer->contents.node_count;
 	const struct gnn_sink_column *column =
 		&table->columns[features->columns ? GNN_FIELD_ENTRY_VALUES : GNN_FIELD_FEATURES];
-	struct gnn_schema *schema = &engine->contents.schema;
-	bool recalled = engine->options->like && recall_fills(schema, fills);
+	struct gnn_schema *schema = &importer->contents.schema;
+	bool recalled = importer->options->like && recall_fills(schema, fills);
 
-	if (!recalled && engine->options->missing == GNN_MISSING_FAIL)
+	if (!recalled && importer->options->missing == GNN_MISSING_FAIL)
 		return refuse_missing(table, features, column, err);
-	gnn_note(engine->env, "filled %" PRIu64 " missing feature%s", column->not_finite,
+	gnn_note(importer->env, "filled %" PRIu64 " missing feature%s", column->not_finite,
 		 gnn_plural(column->not_finite));
-	if (recalled || engine->options->missing == GNN_MISSING_ZERO)
+	if (recalled || importer->options->missing == GNN_MISSING_ZERO)
 		return 0;
 	return find_means(features, rows, fills, err) < 0 ? -1 : record_means(schema, fills, err);
 }
 
-int gnn_features_fill(struct gnn_engine *engine, const struct gnn_sink_table *table,
+int gnn_features_fill(struct gnn_importer *importer, const struct gnn_sink_table *table,
 		      const struct gnn_feature_values *features, struct gnn_error *err)
 {
 	float *fills = gnn_alloc(features->width, sizeof(*fills), err);
 	struct pass pass = { features, .fills = fills };
-	int status = fills ? choose_fills(engine, table, features, fills, err) : -1;
+	int status = fills ? choose_fills(importer, table, features, fills, err) : -1;
 
 	if (status == 0)
 		status = run_pass(&pass, put_fills, false, err);
@@ -199,7 +199,7 @@ static int find_maxima(struct pass *pass, struct batch *batch, struct gnn_error 
 	return 0;
 }
 
-static int make_scales(struct gnn_engine *engine, struct pass *pass, struct gnn_error *err)
+static int make_scales(struct gnn_importer *importer, struct pass *pass, struct gnn_error *err)
 {
 	uint32_t width = pass->features->width;
 
@@ -208,8 +208,8 @@ static int make_scales(struct gnn_engine *engine, struct pass *pass, struct gnn_
 		return -1;
 	for (float *scale = pass->scales; scale < pass->scales + width; scale++)
 		*scale = isnormal(*scale / INT8_LIMIT) ? *scale / INT8_LIMIT : 1;
-	gnn_engine_declare(engine, GNN_FEATURE_SCALES, GNN_F32, 1, width);
-	return gnn_spill_append(&engine->arrays[GNN_FEATURE_SCALES], pass->scales,
+	gnn_importer_declare(importer, GNN_FEATURE_SCALES, GNN_F32, 1, width);
+	return gnn_spill_append(&importer->arrays[GNN_FEATURE_SCALES], pass->scales,
 				width * sizeof(float), err);
 }
 
@@ -243,16 +243,16 @@ static int narrow_batch(struct pass *pass, struct batch *batch, struct gnn_error
 			       batch->count * size, err);
 }
 
-int gnn_features_narrow(struct gnn_engine *engine, const struct gnn_feature_values *features,
+int gnn_features_narrow(struct gnn_importer *importer, const struct gnn_feature_values *features,
 			enum gnn_type type, struct gnn_error *err)
 {
-	struct pass pass = { features, .type = type, .narrowed = { engine->env } };
+	struct pass pass = { features, .type = type, .narrowed = { importer->env } };
 	int status = 0;
 
 	if (type == GNN_F32)
 		return 0;
 	if (type == GNN_I8)
-		status = make_scales(engine, &pass, err);
+		status = make_scales(importer, &pass, err);
 	if (status == 0)
 		status = gnn_spill_extend(&pass.narrowed, features->count * gnn_type_size(type),
 					  err);

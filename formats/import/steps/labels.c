@@ -1,5 +1,5 @@
 /* Makes the array of labels, and reads those that have several numbers a row. */
-#include "formats/import/engine/labels.h"
+#include "formats/import/steps/labels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -164,18 +164,18 @@ static int store_labels(struct gnn_labelling *job, struct gnn_error *err)
 		[GNN_LABELS_MULTI] = { GNN_I8, "any of ", "classes" },
 		[GNN_LABELS_NUMBER] = { GNN_F32, "", "number(s) each" },
 	};
-	struct gnn_engine *engine = job->engine;
+	struct gnn_importer *importer = job->importer;
 	enum gnn_label_type kind = job->schema->label_type;
 	uint32_t width = kind == GNN_LABELS_CLASS ? 1 : job->schema->label_width;
 
 	if (inherit_names(job, err) < 0)
 		return -1;
-	gnn_note(engine->env, "%" PRIu64 " row%s labelled, with %s%u %s", job->labelled,
+	gnn_note(importer->env, "%" PRIu64 " row%s labelled, with %s%u %s", job->labelled,
 		 gnn_plural(job->labelled), kinds[kind].before, job->schema->label_width,
 		 kinds[kind].after);
-	gnn_engine_declare(engine, GNN_LABELS, kinds[kind].type, width,
-			   engine->contents.node_count);
-	return gnn_rows_arrange(engine, job->table, &engine->arrays[GNN_LABELS],
+	gnn_importer_declare(importer, GNN_LABELS, kinds[kind].type, width,
+			     importer->contents.node_count);
+	return gnn_rows_arrange(importer, job->table, &importer->arrays[GNN_LABELS],
 				width * gnn_type_size(kinds[kind].type), GNN_FILL_UNKNOWN, err);
 }
 
@@ -184,7 +184,7 @@ static void forget_labels(struct gnn_labelling *job)
 	struct gnn_schema names = { .label_width = job->schema->label_width,
 				    .label_names = job->schema->label_names };
 
-	gnn_warn(job->engine->env, "no row of %s has a label", job->table->info.name);
+	gnn_warn(job->importer->env, "no row of %s has a label", job->table->info.name);
 	gnn_schema_clear(&names);
 	job->schema->label_type = GNN_LABELS_NONE;
 	job->schema->label_width = 0;
@@ -193,7 +193,7 @@ static void forget_labels(struct gnn_labelling *job)
 
 static int choose_type(struct gnn_labelling *job, struct gnn_error *err)
 {
-	enum gnn_label_type asked = job->engine->options->label_type;
+	enum gnn_label_type asked = job->importer->options->label_type;
 
 	if (job->like && asked && asked != job->like->label_type)
 		return gnn_fail_misuse(err, "--label-type is %s, but --like has %s labels",
@@ -206,17 +206,17 @@ static int choose_type(struct gnn_labelling *job, struct gnn_error *err)
 	return 0;
 }
 
-int gnn_engine_make_labels(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_make_labels(struct gnn_importer *importer, struct gnn_error *err)
 {
-	const struct gnn_schema *like = engine->options->like;
-	struct gnn_labelling job = { engine,
+	const struct gnn_schema *like = importer->options->like;
+	struct gnn_labelling job = { importer,
 				     NULL,
-				     &engine->contents.schema,
+				     &importer->contents.schema,
 				     like && like->label_type ? like : NULL,
-				     { &engine->arrays[GNN_LABELS] } };
+				     { &importer->arrays[GNN_LABELS] } };
 	int status;
 
-	if (gnn_rows_choose(engine, GNN_FIELD_LABELS, &job.table, err) < 0)
+	if (gnn_rows_choose(importer, GNN_FIELD_LABELS, &job.table, err) < 0)
 		return -1;
 	if (!job.table)
 		return 0;

@@ -1,5 +1,5 @@
 /* Makes the graph's CSR from the tables of edges, and accounts for every edge. */
-#include "formats/import/engine/rows.h"
+#include "formats/import/steps/rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -49,13 +49,13 @@ static int load_cargo(struct gnn_sink_table *table, const struct gnn_sink_table 
 }
 
 /* Rows are destinations. */
-static int list_edges(const struct gnn_engine *engine, struct gnn_pairs *lists,
+static int list_edges(const struct gnn_importer *importer, struct gnn_pairs *lists,
 		      struct gnn_csr_input *input, struct gnn_error *err)
 {
-	const struct gnn_import_options *options = engine->options;
+	const struct gnn_import_options *options = importer->options;
 	const struct gnn_sink_table *first = NULL;
 
-	GNN_EACH_TABLE(table, engine->sink) {
+	GNN_EACH_TABLE(table, importer->sink) {
 		struct gnn_spill *sources = &table->columns[GNN_FIELD_SOURCES].values;
 		struct gnn_spill *targets = &table->columns[GNN_FIELD_TARGETS].values;
 		struct gnn_pairs *list = &lists[input->list_count];
@@ -87,7 +87,7 @@ static void describe(char *text, size_t size, uint64_t count, const char *what)
 		snprintf(text + used, size - used, ", %" PRIu64 " %s", count, what);
 }
 
-static void report(const struct gnn_engine *engine, const struct gnn_csr_counts *counts)
+static void report(const struct gnn_importer *importer, const struct gnn_csr_counts *counts)
 {
 	char steps[400] = "";
 	char loops[80] = "";
@@ -98,20 +98,21 @@ static void report(const struct gnn_engine *engine, const struct gnn_csr_counts 
 	describe(steps, sizeof(steps), counts->duplicates, "duplicates merged");
 	describe(steps, sizeof(steps), counts->mirrors, "mirrors added");
 	describe(loops, sizeof(loops), counts->loops, "of them self loops");
-	gnn_note(engine->env, "%" PRIu32 " nodes; edges: %" PRIu64 " read%s, %" PRIu64 " stored%s",
-		 engine->contents.node_count, counts->given, steps, counts->stored, loops);
+	gnn_note(importer->env,
+		 "%" PRIu32 " nodes; edges: %" PRIu64 " read%s, %" PRIu64 " stored%s",
+		 importer->contents.node_count, counts->given, steps, counts->stored, loops);
 	if (counts->unequal_mirrors)
-		gnn_warn(engine->env,
+		gnn_warn(importer->env,
 			 "%" PRIu64 " pairs of nodes had another weight in each direction; "
 			 "both directions have the larger",
 			 counts->unequal_mirrors / 2);
 }
 
 /* Sets a bit for each node of a window that has no in-neighbour. */
-static int mark_unreached(const struct gnn_engine *engine, uint64_t first, uint64_t count,
+static int mark_unreached(const struct gnn_importer *importer, uint64_t first, uint64_t count,
 			  uint8_t *bits, struct gnn_error *err)
 {
-	struct gnn_scanner offsets = { &engine->arrays[GNN_EDGE_OFFSETS],
+	struct gnn_scanner offsets = { &importer->arrays[GNN_EDGE_OFFSETS],
 				       first * sizeof(uint64_t) };
 	uint64_t start = 0;
 	int status = gnn_scan_into(&offsets, &start, sizeof(start), err);
@@ -125,13 +126,13 @@ static int mark_unreached(const struct gnn_engine *engine, uint64_t first, uint6
 	return status;
 }
 
-static int count_marked_sources(const struct gnn_engine *engine, uint64_t first, uint64_t count,
+static int count_marked_sources(const struct gnn_importer *importer, uint64_t first, uint64_t count,
 				uint8_t *bits, uint64_t *found, struct gnn_error *err)
 {
-	struct gnn_scanner sources = { &engine->arrays[GNN_EDGE_SOURCES] };
+	struct gnn_scanner sources = { &importer->arrays[GNN_EDGE_SOURCES] };
 	int status = 0;
 
-	for (uint64_t left = engine->contents.edge_count; status == 0 && left; left--) {
+	for (uint64_t left = importer->contents.edge_count; status == 0 && left; left--) {
 		uint32_t source = GNN_NO_NODE;
 
 		status = gnn_scan_into(&sources, &source, sizeof(source), err);
@@ -147,9 +148,9 @@ static int count_marked_sources(const struct gnn_engine *engine, uint64_t first,
 	return status;
 }
 
-static int warn_of_unreached(const struct gnn_engine *engine, struct gnn_error *err)
+static int warn_of_unreached(const struct gnn_importer *importer, struct gnn_error *err)
 {
-	uint64_t nodes = engine->contents.node_count;
+	uint64_t nodes = importer->contents.node_count;
 	uint64_t window = GNN_MIN(nodes, GNN_MAX(gnn_memory_available() * 4, GNN_MIB));
 	uint8_t *bits = gnn_alloc(gnn_divide_up(window, 8), 1, err);
 	int status = bits ? 0 : -1;
@@ -158,65 +159,65 @@ static int warn_of_unreached(const struct gnn_engine *engine, struct gnn_error *
 	for (uint64_t first = 0; status == 0 && first < nodes; first += window) {
 		uint64_t count = GNN_MIN(window, nodes - first);
 
-		status = mark_unreached(engine, first, count, bits, err);
+		status = mark_unreached(importer, first, count, bits, err);
 		if (status == 0)
-			status = count_marked_sources(engine, first, count, bits, &found, err);
+			status = count_marked_sources(importer, first, count, bits, &found, err);
 	}
 	gnn_free(bits);
 	if (status == 0 && found * 10 > nodes)
-		gnn_warn(engine->env,
+		gnn_warn(importer->env,
 			 "%" PRIu64 " of %" PRIu64 " nodes have edges but no in-neighbour, so a "
 			 "model shows them nobody; if edges count both ways, give --undirected",
 			 found, nodes);
 	return status;
 }
 
-static int build(struct gnn_engine *engine, const struct gnn_csr_input *input,
+static int build(struct gnn_importer *importer, const struct gnn_csr_input *input,
 		 struct gnn_error *err)
 {
-	struct gnn_csr_output output = { &engine->arrays[GNN_EDGE_OFFSETS],
-					 &engine->arrays[GNN_EDGE_SOURCES] };
+	struct gnn_csr_output output = { &importer->arrays[GNN_EDGE_OFFSETS],
+					 &importer->arrays[GNN_EDGE_SOURCES] };
 	const struct gnn_csr_counts *counts = &output.counts;
-	uint64_t nodes = engine->contents.node_count;
+	uint64_t nodes = importer->contents.node_count;
 
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
-		output.cargo[cargo] = &engine->arrays[cargoes[cargo].array];
+		output.cargo[cargo] = &importer->arrays[cargoes[cargo].array];
 	if (gnn_csr_build(input, &output, err) < 0)
 		return -1;
 	if (counts->overflows)
 		return gnn_fail(err, "the weights of a repeated edge add up to more than 32 bits "
 				     "hold; scale them");
-	engine->contents.edge_count = counts->stored;
-	gnn_engine_declare(engine, GNN_EDGE_OFFSETS, GNN_U64, 1, nodes + 1);
-	gnn_engine_declare(engine, GNN_EDGE_SOURCES, GNN_U32, 1, counts->stored);
+	importer->contents.edge_count = counts->stored;
+	gnn_importer_declare(importer, GNN_EDGE_OFFSETS, GNN_U64, 1, nodes + 1);
+	gnn_importer_declare(importer, GNN_EDGE_SOURCES, GNN_U32, 1, counts->stored);
 	for (int cargo = 0; cargo < GNN_CARGO_COUNT; cargo++)
 		if (input->cargo_bytes[cargo])
-			gnn_engine_declare(engine, cargoes[cargo].array, cargoes[cargo].type,
-					   (uint32_t)(input->cargo_bytes[cargo] /
-						      gnn_type_size(cargoes[cargo].type)),
-					   counts->stored);
-	report(engine, counts);
-	if (engine->options->undirected || (nodes - counts->filled_rows) * 10 <= nodes)
+			gnn_importer_declare(importer, cargoes[cargo].array, cargoes[cargo].type,
+					     (uint32_t)(input->cargo_bytes[cargo] /
+							gnn_type_size(cargoes[cargo].type)),
+					     counts->stored);
+	report(importer, counts);
+	if (importer->options->undirected || (nodes - counts->filled_rows) * 10 <= nodes)
 		return 0;
-	return warn_of_unreached(engine, err);
+	return warn_of_unreached(importer, err);
 }
 
-int gnn_engine_make_edges(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_make_edges(struct gnn_importer *importer, struct gnn_error *err)
 {
-	const struct gnn_import_options *options = engine->options;
-	struct gnn_pairs *lists = gnn_alloc(engine->sink->table_count, sizeof(*lists), err);
+	const struct gnn_import_options *options = importer->options;
+	struct gnn_pairs *lists = gnn_alloc(importer->sink->table_count, sizeof(*lists), err);
 	struct gnn_csr_input input = {
 		.lists = lists,
-		.row_count = engine->contents.node_count,
-		.column_count = engine->contents.node_count,
+		.row_count = importer->contents.node_count,
+		.column_count = importer->contents.node_count,
 		.drop_loops = options->self_loops == GNN_LOOPS_DROP,
 		.drop_light = options->has_min_weight,
 		.min_weight = (float)options->min_weight,
 	};
-	int status = lists ? list_edges(engine, lists, &input, err) : -1;
+	int status = lists ? list_edges(importer, lists, &input, err) : -1;
 
 	if (status == 0)
-		status = build(engine, &input, err);
+		status = build(importer, &input, err);
 	gnn_free(lists);
 	return status;
 }

@@ -1,5 +1,5 @@
 /* Ids that are indices: node i is the one that the files call i, or i + 1. */
-#include "formats/import/engine/nodes.h"
+#include "formats/import/steps/nodes.h"
 
 #include <inttypes.h>
 
@@ -72,7 +72,7 @@ int gnn_indices_take(struct gnn_sink_table *table, enum gnn_field field, int64_t
 
 static int find_listing(struct gnn_census *census, struct gnn_error *err)
 {
-	const struct gnn_sink *sink = census->engine->sink;
+	const struct gnn_sink *sink = census->importer->sink;
 	const struct gnn_sink_table *rows = census->positional;
 
 	if (rows && sink->declared_by && rows->rows != sink->declared_count)
@@ -86,11 +86,11 @@ static int find_listing(struct gnn_census *census, struct gnn_error *err)
 
 static unsigned choose_first_id(const struct gnn_census *census)
 {
-	const struct gnn_engine *engine = census->engine;
+	const struct gnn_importer *importer = census->importer;
 	struct gnn_keys all = { 0 };
 
-	if (engine->sink->first_id || engine->options->ids == GNN_IDS_INDEX)
-		return engine->sink->first_id;
+	if (importer->sink->first_id || importer->options->ids == GNN_IDS_INDEX)
+		return importer->sink->first_id;
 	for (size_t i = 0; i < census->mention_count; i++) {
 		const struct gnn_keys *keys = &census->mentions[i].column->keys;
 
@@ -101,7 +101,7 @@ static unsigned choose_first_id(const struct gnn_census *census)
 		return 0;
 	if ((uint64_t)all.max == census->listed_count)
 		return 1;
-	gnn_warn(engine->env,
+	gnn_warn(importer->env,
 		 "no id is 0 or %" PRIu64
 		 ", so ids might count from 1; they were read as counting from 0 "
 		 "(--ids index confirms that, and --nodes can list them)",
@@ -112,9 +112,9 @@ static unsigned choose_first_id(const struct gnn_census *census)
 /* One stray index could otherwise fill the disk with empty rows. */
 static int check_size(const struct gnn_census *census, uint64_t count, struct gnn_error *err)
 {
-	const struct gnn_env *env = census->engine->env;
+	const struct gnn_env *env = census->importer->env;
 	const char *remedy =
-		census->engine->sink->first_id ? "" : " (--ids name numbers only those)";
+		census->importer->sink->first_id ? "" : " (--ids name numbers only those)";
 	uint64_t bytes = 2 * count * sizeof(uint64_t);
 	uint64_t held = census->positional ? census->positional->rows : 0;
 
@@ -133,20 +133,21 @@ static int check_size(const struct gnn_census *census, uint64_t count, struct gn
 	return 0;
 }
 
-static int list_ids_from_one(struct gnn_engine *engine, struct gnn_error *err)
+static int list_ids_from_one(struct gnn_importer *importer, struct gnn_error *err)
 {
-	struct gnn_emitter ids = { &engine->arrays[GNN_ID_NUMBERS] };
+	struct gnn_emitter ids = { &importer->arrays[GNN_ID_NUMBERS] };
 	int status = 0;
 
-	for (int64_t id = 1; status == 0 && id <= engine->contents.node_count; id++)
+	for (int64_t id = 1; status == 0 && id <= importer->contents.node_count; id++)
 		status = gnn_emit(&ids, &id, sizeof(id), err);
 	return gnn_emitter_close(&ids, status, err);
 }
 
 int gnn_indices_number(struct gnn_census *census, struct gnn_error *err)
 {
-	struct gnn_engine *engine = census->engine;
-	uint64_t limit = engine->sink->declared_by ? engine->sink->declared_count : GNN_MAX_NODES;
+	struct gnn_importer *importer = census->importer;
+	uint64_t limit =
+		importer->sink->declared_by ? importer->sink->declared_count : GNN_MAX_NODES;
 	unsigned first_id;
 	uint64_t count;
 
@@ -165,9 +166,9 @@ int gnn_indices_number(struct gnn_census *census, struct gnn_error *err)
 	}
 	if (check_size(census, count, err) < 0)
 		return -1;
-	engine->contents.node_count = (uint32_t)count;
-	gnn_note(engine->env, "%sids are indices, from %u%s", gnn_census_side(census), first_id,
-		 first_id > engine->sink->first_id ? " (1-based), as they run up to the row count"
-						   : "");
-	return first_id ? list_ids_from_one(engine, err) : 0;
+	importer->contents.node_count = (uint32_t)count;
+	gnn_note(importer->env, "%sids are indices, from %u%s", gnn_census_side(census), first_id,
+		 first_id > importer->sink->first_id ? " (1-based), as they run up to the row count"
+						     : "");
+	return first_id ? list_ids_from_one(importer, err) : 0;
 }

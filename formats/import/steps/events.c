@@ -1,5 +1,5 @@
 /* Makes a log's events from the tables of edges: in input order, and with every repeat. */
-#include "formats/import/engine/engine.h"
+#include "formats/import/steps/importer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -36,7 +36,7 @@ struct block {
 };
 
 struct log {
-	struct gnn_engine *engine;
+	struct gnn_importer *importer;
 	const struct gnn_sink_table *first; /* all have the parts that it has */
 	struct block *block;
 	uint64_t read;
@@ -75,23 +75,23 @@ static int check_table(const struct gnn_sink_table *table, struct gnn_error *err
 	return 0;
 }
 
-int gnn_engine_check_log(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_check_log(struct gnn_importer *importer, struct gnn_error *err)
 {
 	bool found = false;
 
-	if (engine->sink->declared_by)
+	if (importer->sink->declared_by)
 		return gnn_fail(err,
 				"%s numbers one set of nodes; leave out --bipartite, or give a log "
 				"with a user and an item on each line",
-				engine->sink->declared_by);
-	GNN_EACH_TABLE(table, engine->sink) {
+				importer->sink->declared_by);
+	GNN_EACH_TABLE(table, importer->sink) {
 		if (check_table(table, err) < 0)
 			return -1;
 		found |= is_log(table);
 	}
 	if (!found)
-		return gnn_fail(err, "%s holds no events", engine->options->inputs.words[0]);
-	engine->contents.schema.interactions = true;
+		return gnn_fail(err, "%s holds no events", importer->options->inputs.words[0]);
+	importer->contents.schema.interactions = true;
 	return 0;
 }
 
@@ -110,7 +110,7 @@ static int check_parts(const struct log *log, const struct gnn_sink_table *table
 	if (ratings->not_finite)
 		return gnn_fail(err, "%s: the rating is missing, infinite or too large for 32 bits",
 				gnn_table_place(table, ratings->first_not_finite).text);
-	if (log->engine->options->has_min_weight && !ratings->count)
+	if (log->importer->options->has_min_weight && !ratings->count)
 		return gnn_fail(err, "--min-weight: %s has no ratings; see --weight-column",
 				table->info.name);
 	return 0;
@@ -140,12 +140,12 @@ static int read_block(const struct log *log, const struct gnn_sink_table *table,
 /* Moves the events that stay to the front, and returns their count. */
 static size_t sift_block(struct log *log, size_t count)
 {
-	const struct gnn_import_options *options = log->engine->options;
+	const struct gnn_import_options *options = log->importer->options;
 	struct block *block = log->block;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (block->items[i] >= log->engine->contents.node_count) {
+		if (block->items[i] >= log->importer->contents.node_count) {
 			log->dangling++;
 		} else if (options->has_min_weight &&
 			   block->ratings[i] < (float)options->min_weight) {
@@ -168,7 +168,7 @@ static int store_block(struct log *log, size_t count, struct gnn_error *err)
 				GNN_MAX_NODES);
 	for (enum part part = 0; count > 0 && part < PART_COUNT; part++)
 		if (has_part(log->first, part) &&
-		    gnn_spill_append(&log->engine->arrays[parts[part].array],
+		    gnn_spill_append(&log->importer->arrays[parts[part].array],
 				     column_of(log->block, part),
 				     count * gnn_type_size(parts[part].type), err) < 0)
 			return -1;
@@ -196,7 +196,7 @@ static int take_table(struct log *log, struct gnn_sink_table *table, struct gnn_
 
 static void report(const struct log *log)
 {
-	const struct gnn_contents *contents = &log->engine->contents;
+	const struct gnn_contents *contents = &log->importer->contents;
 	char dangling[64] = "";
 	char light[64] = "";
 
@@ -205,7 +205,7 @@ static void report(const struct log *log)
 			 log->dangling);
 	if (log->light)
 		snprintf(light, sizeof(light), ", %" PRIu64 " dropped by --min-weight", log->light);
-	gnn_note(log->engine->env,
+	gnn_note(log->importer->env,
 		 "%" PRIu32 " user%s, %" PRIu32 " item%s; events: %" PRIu64 " read%s%s, %" PRIu64
 		 " stored",
 		 contents->user_count, gnn_plural(contents->user_count), contents->node_count,
@@ -214,41 +214,41 @@ static void report(const struct log *log)
 
 static int declare_events(const struct log *log, struct gnn_error *err)
 {
-	struct gnn_engine *engine = log->engine;
+	struct gnn_importer *importer = log->importer;
 
 	if (log->stored == 0)
 		return gnn_fail(err, "all %" PRIu64 " events were dropped; see %s", log->read,
 				log->light ? "--min-weight" : "--dangling");
-	engine->contents.event_count = (uint32_t)log->stored;
+	importer->contents.event_count = (uint32_t)log->stored;
 	for (enum part part = 0; part < PART_COUNT; part++)
 		if (has_part(log->first, part))
-			gnn_engine_declare(engine, parts[part].array, parts[part].type, 1,
-					   log->stored);
+			gnn_importer_declare(importer, parts[part].array, parts[part].type, 1,
+					     log->stored);
 	report(log);
 	return 0;
 }
 
-static int make_empty_graph(struct gnn_engine *engine, struct gnn_error *err)
+static int make_empty_graph(struct gnn_importer *importer, struct gnn_error *err)
 {
-	struct gnn_emitter offsets = { &engine->arrays[GNN_EDGE_OFFSETS] };
-	uint64_t rows = engine->contents.node_count + (uint64_t)1;
+	struct gnn_emitter offsets = { &importer->arrays[GNN_EDGE_OFFSETS] };
+	uint64_t rows = importer->contents.node_count + (uint64_t)1;
 
-	gnn_engine_declare(engine, GNN_EDGE_OFFSETS, GNN_U64, 1, rows);
-	gnn_engine_declare(engine, GNN_EDGE_SOURCES, GNN_U32, 1, 0);
+	gnn_importer_declare(importer, GNN_EDGE_OFFSETS, GNN_U64, 1, rows);
+	gnn_importer_declare(importer, GNN_EDGE_SOURCES, GNN_U32, 1, 0);
 	return gnn_emitter_close(&offsets, gnn_emit_fill(&offsets, 0, rows * sizeof(uint64_t), err),
 				 err);
 }
 
-int gnn_engine_make_events(struct gnn_engine *engine, struct gnn_error *err)
+int gnn_importer_make_events(struct gnn_importer *importer, struct gnn_error *err)
 {
-	struct log log = { engine, .block = gnn_alloc(1, sizeof(struct block), err) };
+	struct log log = { importer, .block = gnn_alloc(1, sizeof(struct block), err) };
 	int status = log.block ? 0 : -1;
 
-	GNN_EACH_TABLE(table, engine->sink)
+	GNN_EACH_TABLE(table, importer->sink)
 		if (status == 0 && is_log(table))
 			status = take_table(&log, table, err);
 	gnn_free(log.block);
 	if (status < 0 || declare_events(&log, err) < 0)
 		return -1;
-	return make_empty_graph(engine, err);
+	return make_empty_graph(importer, err);
 }

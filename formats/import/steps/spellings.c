@@ -3,9 +3,9 @@
  * plain, its length if it is digits with leading zeros, else a hash. Sorting these by node shows
  * where a file is of two minds, and which ids always had their zeros, as postal codes do.
  */
-#include "formats/import/engine/nodes.h"
+#include "formats/import/steps/nodes.h"
 
-#include "formats/import/engine/rows.h"
+#include "formats/import/steps/rows.h"
 #include "lib/memory.h"
 #include "lib/whole.h"
 
@@ -79,11 +79,11 @@ static void compare_spellings(struct review *review, const struct gnn_sorted_row
 	if (review->warned || table != census->mentions[b->list].table)
 		return;
 	review->warned = true;
-	gnn_warn(census->engine->env,
+	gnn_warn(census->importer->env,
 		 "%s and %s spell the id %s in two ways, which were taken for one node; "
 		 "--ids name keeps them apart",
 		 gnn_table_place(table, a->index).text, gnn_table_place(table, b->index).text,
-		 gnn_nodes_show(census->engine, a->node).text);
+		 gnn_nodes_show(census->importer, a->node).text);
 }
 
 static int finish_node(struct review *review, struct gnn_emitter *widths, uint32_t node,
@@ -127,7 +127,7 @@ static int find_widths(struct review *review, struct gnn_error *err)
 {
 	const struct gnn_census *census = review->census;
 	struct gnn_row_list *lists = gnn_alloc(census->mention_count, sizeof(*lists), err);
-	struct gnn_spill sorted = { census->engine->env };
+	struct gnn_spill sorted = { census->importer->env };
 	struct gnn_scanner scanner = { &sorted };
 	struct gnn_emitter widths = { &review->widths };
 	const struct gnn_spill nothing = { 0 };
@@ -142,7 +142,7 @@ static int find_widths(struct review *review, struct gnn_error *err)
 		lists[i].nodes = spelled ? &mention->column->values : &nothing;
 		lists[i].rows = &mention->spellings;
 	}
-	status = gnn_rows_sort(census->engine, lists, census->mention_count, sizeof(uint32_t),
+	status = gnn_rows_sort(census->importer, lists, census->mention_count, sizeof(uint32_t),
 			       &sorted, err);
 	if (status == 0)
 		status = review_sorted(review, &scanner, &widths, err);
@@ -168,14 +168,14 @@ static int pad_id(int64_t id, size_t width, struct gnn_emitter *offsets, struct 
 
 static int pad_ids(const struct review *review, struct gnn_error *err)
 {
-	struct gnn_engine *engine = review->census->engine;
-	struct gnn_scanner numbers = { &engine->arrays[GNN_ID_NUMBERS] };
+	struct gnn_importer *importer = review->census->importer;
+	struct gnn_scanner numbers = { &importer->arrays[GNN_ID_NUMBERS] };
 	struct gnn_scanner widths = { &review->widths };
-	struct gnn_emitter offsets = { &engine->arrays[GNN_ID_OFFSETS] };
-	struct gnn_emitter text = { &engine->arrays[GNN_ID_BYTES] };
+	struct gnn_emitter offsets = { &importer->arrays[GNN_ID_OFFSETS] };
+	struct gnn_emitter text = { &importer->arrays[GNN_ID_BYTES] };
 	int status = gnn_emit_fill(&offsets, 0, sizeof(uint64_t), err);
 
-	for (uint32_t node = 0; status == 0 && node < engine->contents.node_count; node++) {
+	for (uint32_t node = 0; status == 0 && node < importer->contents.node_count; node++) {
 		int64_t id = node;
 		uint8_t width = 0;
 
@@ -188,13 +188,13 @@ static int pad_ids(const struct review *review, struct gnn_error *err)
 	}
 	gnn_scanner_close(&numbers);
 	gnn_scanner_close(&widths);
-	gnn_spill_clear(&engine->arrays[GNN_ID_NUMBERS]);
+	gnn_spill_clear(&importer->arrays[GNN_ID_NUMBERS]);
 	return gnn_emitter_close(&offsets, gnn_emitter_close(&text, status, err), err);
 }
 
 int gnn_spellings_review(struct gnn_census *census, struct gnn_error *err)
 {
-	struct review review = { census, { census->engine->env } };
+	struct review review = { census, { census->importer->env } };
 	bool odd = false;
 	int status;
 

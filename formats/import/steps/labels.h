@@ -1,11 +1,11 @@
 /* The parts of making labels. A node with none has GNN_FILL_UNKNOWN in every byte. */
-#ifndef GNN_FORMATS_IMPORT_ENGINE_LABELS_H
-#define GNN_FORMATS_IMPORT_ENGINE_LABELS_H
+#ifndef GNN_FORMATS_IMPORT_STEPS_LABELS_H
+#define GNN_FORMATS_IMPORT_STEPS_LABELS_H
 
-#include "formats/import/engine/rows.h"
+#include "formats/import/steps/rows.h"
 
 struct gnn_labelling {
-	struct gnn_engine *engine;
+	struct gnn_importer *importer;
 	struct gnn_sink_table *table;
 	struct gnn_schema *schema; /* the dataset's; its label type is NONE until it is decided */
 	const struct gnn_schema *like; /* NULL unless it has labels */
