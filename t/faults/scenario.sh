@@ -24,8 +24,6 @@ expand() {
 	esac
 }
 
-[ "${name#long-}" = "$name" ] || trials=${trials:-10}
-
 mkdir "$name" && cd "$name"
 exec >"../$name.counts" 2>"../$name.log"
 for file in $(words "$files"); do
