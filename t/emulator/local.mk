@@ -29,10 +29,11 @@ t_t3101_emulator_LINK = $(CXXLINK) -pthread -fno-sanitize=all
 endif
 
 # The emulator is its own sanitizer, and the build's would collide with it. See races.cc.
+# It fuses no products, since gnn_times relies on that in host code.
 emulator_compile = $(AM_V_CXX)$(MKDIR_P) $(@D) && \
 	$(LIBTOOL) $(AM_V_lt) --tag=CXX --mode=compile $(CXX) -std=c++17 -I$(srcdir) \
 	$(CUDA_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CXXFLAGS) \
-	-fno-sanitize=all -fno-strict-aliasing -fno-lto -fvisibility=hidden
+	-fno-sanitize=all -fno-strict-aliasing -ffp-contract=off -fno-lto -fvisibility=hidden
 
 SUFFIXES += .plain.lo .watched.lo
 all_emulator_objects = $(emulator_objects) $(watched_objects) $(planted_object)

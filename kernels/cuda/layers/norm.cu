@@ -104,14 +104,16 @@ GNN_KERNEL void unscale_rows_kernel(gnn_norm_gradient job, workspace work)
 	float *gradient = gnn_row(job.gradient, row);
 	float scale = scaling_of_row(gnn_row(job.in, row), width).scale;
 
+	/* The product is stored: fused into the subtraction, it would not cancel its own mean. */
 	GNN_EACH_OWN_COLUMN(column, width) {
-		sum += gradient[column] * job.weight[column];
-		products += gradient[column] * job.weight[column] * standard[column];
+		gradient[column] *= job.weight[column];
+		sum += gradient[column];
+		products += gradient[column] * standard[column];
 	}
 	sum = gnn_lanes_sum(sum);
 	products = gnn_lanes_sum(products);
 	GNN_EACH_OWN_COLUMN(column, width)
-		gradient[column] = scale * (gradient[column] * job.weight[column] -
+		gradient[column] = scale * (gradient[column] -
 					    (sum + standard[column] * products) / (float)width);
 }
 
