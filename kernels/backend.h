@@ -68,7 +68,7 @@ struct gnn_loss {
 	enum gnn_loss_kind kind;
 	struct gnn_matrix logits;
 	const void *targets;
-	const float *weights;
+	const float *weights; /* NULL for ones; a row of weight 0 needs no valid target */
 	float *losses;
 	struct gnn_matrix gradient;
 };
