@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "lib/memory.h"
+#include "lib/plural.h"
 #include "lib/types.h"
 
 #ifdef __SSE__
@@ -118,7 +119,7 @@ struct gnn_backend *gnn_cpu_open(const struct gnn_backend_options *options,
 	cpu->backend.host_memory = true;
 	isas[isa].install(&cpu->backend);
 	snprintf(cpu->backend.name, sizeof(cpu->backend.name), "cpu (%s%s, %u thread%s)",
-		 isas[isa].name, cpu->bf16 ? ", bf16" : "", threads, threads == 1 ? "" : "s");
+		 isas[isa].name, cpu->bf16 ? ", bf16" : "", threads, gnn_plural(threads));
 	return &cpu->backend;
 }
 

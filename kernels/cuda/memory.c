@@ -93,7 +93,7 @@ static int obtain(struct gnn_cuda *cuda, struct gnn_cuda_allocation *block, stru
 		      cuda->options.ordinal, (double)block->bytes / MIB,
 		      block->pinned ? "pinned" : "device", cudaGetErrorString(status));
 	if (status == cudaErrorMemoryAllocation) {
-		gnn_error_set(err, "%s; use smaller batches or a smaller model", err->message);
+		gnn_error_append(err, "; use smaller batches or a smaller model");
 		err->code = ENOMEM;
 	}
 	return -1;
