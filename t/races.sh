@@ -6,7 +6,7 @@
 # shellcheck source=commands/lib.sh
 . "$test_dir/commands/lib.sh"
 
-export GNN_THREADS=4 TSAN_OPTIONS="halt_on_error=1:exitcode=98:${TSAN_OPTIONS-}"
+export GNN_THREADS=4 TSAN_OPTIONS="halt_on_error=1:exitcode=98:atexit_sleep_ms=0:${TSAN_OPTIONS-}"
 
 fit() {
 	gnn-train --device cpu --hidden 16 --epochs 2 --checkpoint-every 0 "$@"
