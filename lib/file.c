@@ -8,6 +8,8 @@
 
 #include "lib/memory.h"
 
+#define WRITEBACK_BYTES (2 * GNN_MIB)
+
 int64_t gnn_read(int fd, void *data, size_t bytes, const char *name, struct gnn_error *err)
 {
 	size_t done = 0;
@@ -69,6 +71,15 @@ int gnn_write_at(int fd, const void *data, size_t bytes, uint64_t offset, const 
 			return gnn_fail_errno(err, "cannot write %s", name);
 	}
 	return 0;
+}
+
+void gnn_write_back(int fd, uint64_t before, uint64_t after)
+{
+	uint64_t start = before - before % WRITEBACK_BYTES;
+	uint64_t end = after - after % WRITEBACK_BYTES;
+
+	if (start < end)
+		sync_file_range(fd, (off_t)start, (off_t)(end - start), SYNC_FILE_RANGE_WRITE);
 }
 
 char *gnn_path_parent(const char *path, struct gnn_error *err)

@@ -16,6 +16,10 @@ int gnn_read_at(int fd, void *data, size_t bytes, uint64_t offset, const char *n
 int gnn_write_at(int fd, const void *data, size_t bytes, uint64_t offset, const char *name,
 		 struct gnn_error *err);
 
+/* Starts the disk on a file that has grown from `before` bytes, so that little is left for fsync.
+ */
+void gnn_write_back(int fd, uint64_t before, uint64_t after);
+
 /* The directory that holds `path`; the caller frees it with gnn_free. */
 char *gnn_path_parent(const char *path, struct gnn_error *err);
 bool gnn_path_same(const char *a, const char *b);
@@ -31,9 +35,12 @@ struct gnn_output {
 	char *temporary;
 	char *directory; /* once it is synced */
 	bool direct;
+	uint64_t appended;
 };
 
 struct gnn_output *gnn_output_open(const char *path, struct gnn_error *err);
+int gnn_output_append(struct gnn_output *output, const void *data, size_t bytes,
+		      struct gnn_error *err);
 int gnn_output_commit(struct gnn_output *output, struct gnn_error *err);
 void gnn_output_close(struct gnn_output *output);
 

@@ -55,6 +55,17 @@ struct gnn_output *gnn_output_open(const char *path, struct gnn_error *err)
 	return output;
 }
 
+int gnn_output_append(struct gnn_output *output, const void *data, size_t bytes,
+		      struct gnn_error *err)
+{
+	if (gnn_write(output->fd, data, bytes, output->path, err) < 0)
+		return -1;
+	if (!output->direct)
+		gnn_write_back(output->fd, output->appended, output->appended + bytes);
+	output->appended += bytes;
+	return 0;
+}
+
 int gnn_output_sync(struct gnn_output *output, struct gnn_error *err)
 {
 	if (output->direct || output->directory)

@@ -38,7 +38,7 @@ static struct gnn_output *start(const char *path, const char *text)
 	struct gnn_error err;
 	struct gnn_output *output = gnn_output_open(path, &err);
 
-	require(output && gnn_write(output->fd, text, strlen(text), path, &err) == 0, &err);
+	require(output && gnn_output_append(output, text, strlen(text), &err) == 0, &err);
 	return output;
 }
 

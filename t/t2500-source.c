@@ -6,6 +6,7 @@
 
 #include "formats/source/source.h"
 #include "lib/memory.h"
+#include "lib/pool.h"
 #include "lib/random.h"
 #include "lib/types.h"
 #include "t/arrays/pack.h"
@@ -13,6 +14,8 @@
 
 #define LONG_BYTES 200001
 #define SHORT_BYTES 300
+#define SPREAD_BYTES 800001 /* several threads' shares */
+#define ZIP_EDGE_BYTES 260  /* from each end of a zip, these cover its records */
 
 static const struct wrapper {
 	const char *format;
@@ -24,8 +27,8 @@ static const struct wrapper {
 
 static struct gnn_env env;
 static struct gnn_error err;
-static char text[LONG_BYTES];
-static char found[2 * LONG_BYTES + 1];
+static char text[SPREAD_BYTES];
+static char found[SPREAD_BYTES + 1];
 
 static struct pack_file wrap(const struct wrapper *wrapper, size_t bytes)
 {
@@ -206,6 +209,50 @@ static bool verifies_before_seeking(void)
 	return ok;
 }
 
+/* Returns 1 for the right bytes, 0 for others, and -1 for an error. */
+static int read_at_once(struct pack_file packed)
+{
+	struct gnn_source *source = open_bytes(packed.data, packed.bytes);
+	int64_t got = source ? gnn_source_read(source, found, sizeof(found), &err) : -1;
+
+	gnn_source_close(source);
+	return got < 0 ? -1 : got == SPREAD_BYTES && memcmp(found, text, SPREAD_BYTES) == 0;
+}
+
+static int read_flipped(struct pack_file packed, size_t at)
+{
+	int verdict;
+
+	packed.data[at] ^= 1;
+	verdict = read_at_once(packed);
+	packed.data[at] ^= 1;
+	return verdict;
+}
+
+static void check_threads(void)
+{
+	struct pack_file packed = wrap(&(struct wrapper){ "npz", NULL }, SPREAD_BYTES);
+	const char *descriptor = memmem(packed.data, packed.bytes, "PK\7\10", 4);
+	bool caught = true;
+	bool sound = true;
+
+	env.pool = gnn_pool_new(3, &err);
+	tap_check(env.pool && read_at_once(packed) == 1 &&
+			  read_at_once((struct pack_file){ "", text, SPREAD_BYTES }) == 1,
+		  "threads share a large read");
+	for (size_t at = ZIP_EDGE_BYTES; at < SPREAD_BYTES; at += 99991)
+		caught &= read_flipped(packed, at) < 0 && strstr(err.message, "CRC");
+	tap_check(caught, "damage in any thread's share is an error");
+	for (size_t at = 10; at < ZIP_EDGE_BYTES; at++)
+		sound &= read_flipped(packed, at) && read_flipped(packed, packed.bytes - at);
+	tap_check(sound, "damage to a large member's records never gives other bytes");
+	tap_check(descriptor && read_flipped(packed, (size_t)(descriptor - packed.data) + 4) == 1,
+		  "the directory's checksum overrules the member's own");
+	gnn_pool_free(env.pool);
+	env.pool = NULL;
+	free(packed.data);
+}
+
 static bool bounds_nesting(void)
 {
 	struct pack_file packed = wrap(&wrappers[0], SHORT_BYTES);
@@ -227,7 +274,7 @@ int main(void)
 	uint64_t available = gnn_memory_available();
 
 	env.scratch_dir = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
-	for (size_t i = 0; i < LONG_BYTES; i++)
+	for (size_t i = 0; i < sizeof(text); i++)
 		text[i] = "0123456789 \n"[gnn_random_below(gnn_random(1, i), 12)];
 	tap_check(reads_every_way(open_bytes(text, LONG_BYTES), LONG_BYTES), "plain bytes");
 	tap_check(reads_every_way(open_bytes(text, 0), 0), "no bytes");
@@ -247,6 +294,7 @@ int main(void)
 		  "members are sorted, hidden ones left out, and the last of a name stands");
 	tap_check(verifies_before_seeking(),
 		  "a stored member is verified before it is read in place");
+	check_threads();
 	tap_check(bounds_nesting(), "nesting is bounded");
 	tap_check(gnn_memory_available() == available, "all memory is returned");
 	return tap_done();

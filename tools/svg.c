@@ -56,7 +56,7 @@ static int save(const char *path, const char *text, size_t bytes, struct gnn_err
 	struct gnn_output *output = gnn_output_open(path, err);
 	int status = -1;
 
-	if (output && gnn_write(output->fd, text, bytes, path, err) == 0)
+	if (output && gnn_output_append(output, text, bytes, err) == 0)
 		status = gnn_output_commit(output, err);
 	gnn_output_close(output);
 	return status;

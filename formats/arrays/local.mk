@@ -6,7 +6,9 @@ libformats_a_SOURCES += \
 	formats/source/layer.h \
 	formats/source/members.c \
 	formats/source/names.c formats/source/names.h \
-	formats/source/source.c formats/source/source.h
+	formats/source/source.c formats/source/source.h \
+	formats/source/spread.c \
+	formats/source/zip_crc.c
 
 libformats_a_SOURCES += \
 	formats/arrays/npy.c formats/arrays/npy.h formats/arrays/npy_parts.h \

@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "lib/memory.h"
+#include "lib/pool.h"
 
-#define BUFFER_BYTES GNN_MIB
+#define LEAST_BUFFER_BYTES GNN_MIB
+#define MOST_BUFFER_BYTES (32 * GNN_MIB)
 
 static int fail_truncated(const struct gnn_npy *array, struct gnn_error *err)
 {
@@ -41,6 +43,17 @@ static int skip_header(struct gnn_npy *array, struct gnn_error *err)
 	return 0;
 }
 
+/* A power of two, with enough in it for each thread to have a share. */
+static size_t buffer_bytes(const struct gnn_env *env)
+{
+	uint64_t wanted = GNN_MIN(LEAST_BUFFER_BYTES * gnn_pool_size(env->pool), MOST_BUFFER_BYTES);
+	size_t bytes = LEAST_BUFFER_BYTES;
+
+	while (2 * bytes <= GNN_MIN(wanted, gnn_memory_available() / 32))
+		bytes *= 2;
+	return bytes;
+}
+
 static struct gnn_npy *open_with(struct gnn_source *source, const struct gnn_npy_header *header,
 				 struct gnn_error *err)
 {
@@ -51,6 +64,7 @@ static struct gnn_npy *open_with(struct gnn_source *source, const struct gnn_npy
 	array->header = *header;
 	array->source = source;
 	array->reorder = header->column_major;
+	array->buffer_bytes = buffer_bytes(gnn_source_env(source));
 	if (skip_header(array, err) == 0)
 		return array;
 	gnn_npy_close(array);
@@ -218,7 +232,7 @@ static int load(struct gnn_npy *array, struct gnn_error *err)
 	int64_t got;
 
 	if (!array->reorder)
-		count = GNN_MIN(count, BUFFER_BYTES / header->item_bytes);
+		count = GNN_MIN(count, array->buffer_bytes / header->item_bytes);
 	if (!array->buffer && !(array->buffer = gnn_alloc(count, header->item_bytes, err)))
 		return gnn_fail_at(err, "%s", gnn_npy_name(array));
 	got = gnn_source_read(array->source, array->buffer, count * header->item_bytes, err);

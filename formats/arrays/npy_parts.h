@@ -9,8 +9,9 @@ struct gnn_npy {
 	struct gnn_source *source;
 	bool owns_source;
 	bool reorder;
-	uint64_t loaded; /* elements taken from the source */
-	uint64_t served; /* elements given to the caller */
+	uint64_t loaded;     /* elements taken from the source */
+	uint64_t served;     /* elements given to the caller */
+	size_t buffer_bytes; /* unless it must be reordered, and so held whole */
 	unsigned char *buffer;
 	const unsigned char *next; /* the first of the loaded that is not served */
 	char *text;

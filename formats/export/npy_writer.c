@@ -61,8 +61,7 @@ struct gnn_output *gnn_npy_create(const char *path, const struct gnn_npy_shape *
 	struct gnn_output *output = gnn_output_open(path, err);
 	char prefix[GNN_NPY_PREFIX_BYTES];
 
-	if (output &&
-	    gnn_write(output->fd, prefix, gnn_npy_prefix(shape, prefix), output->path, err) < 0) {
+	if (output && gnn_output_append(output, prefix, gnn_npy_prefix(shape, prefix), err) < 0) {
 		gnn_output_close(output);
 		return NULL;
 	}

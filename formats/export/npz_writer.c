@@ -22,8 +22,7 @@ static la_ssize_t write_block(struct archive *zip, void *context, const void *da
 	struct gnn_npz_writer *npz = context;
 
 	(void)zip;
-	if (!npz->abandoned &&
-	    gnn_write(npz->output->fd, data, bytes, npz->output->path, &npz->write_error) < 0)
+	if (!npz->abandoned && gnn_output_append(npz->output, data, bytes, &npz->write_error) < 0)
 		npz->abandoned = true;
 	return (la_ssize_t)bytes;
 }

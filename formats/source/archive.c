@@ -1,6 +1,7 @@
 /*
  * Zip and tar, through libarchive. The archive is made seekable first, so that each open member
- * has a cursor of its own. Nothing is ever extracted by a member's path.
+ * has a cursor of its own. Nothing is ever extracted by a member's path. A zip's stored member, as
+ * in most npz files, is read in place, so that all threads can share its checksum.
  */
 #include "formats/source/layer.h"
 
@@ -18,6 +19,14 @@
 #define TAR_BLOCK 512
 #define TAR_MAGIC_OFFSET 257
 
+/* How far a member has been read in place. */
+struct in_place {
+	bool active;
+	uint64_t position;
+	uint32_t crc;
+	uint32_t recorded_crc;
+};
+
 struct cursor {
 	const struct gnn_source *file;
 	struct archive *archive;
@@ -28,6 +37,7 @@ struct cursor {
 	size_t ordinal;
 	uint64_t data_offset;
 	bool stored; /* the member's bytes lie as they are at data_offset */
+	struct in_place in_place;
 	unsigned char buffer[BUFFER_BYTES];
 };
 
@@ -163,6 +173,8 @@ static int member_restart(struct gnn_source *source, struct gnn_error *err)
 	struct cursor *cursor = source->state;
 
 	cursor_close(cursor);
+	cursor->in_place.position = 0;
+	cursor->in_place.crc = 0;
 	if (cursor_open(cursor, err) < 0)
 		return -1;
 	for (size_t i = 0; i <= cursor->ordinal; i++) {
@@ -176,12 +188,44 @@ static int member_restart(struct gnn_source *source, struct gnn_error *err)
 	return 0;
 }
 
+/* Has libarchive read the rest of a member, and so compare its checksum with the directory's. */
+static int verify(struct gnn_source *source, struct gnn_error *err)
+{
+	struct cursor *cursor = source->state;
+	const void *block;
+	size_t bytes;
+	la_int64_t offset;
+	int result;
+
+	do
+		result = archive_read_data_block(cursor->archive, &block, &bytes, &offset);
+	while (result == ARCHIVE_OK);
+	return result == ARCHIVE_EOF ? 0 : fail(cursor, source->name, err);
+}
+
+/* Where the checksums differ, libarchive has the last word. */
+static int64_t read_in_place(struct gnn_source *source, void *data, size_t bytes,
+			     struct gnn_error *err)
+{
+	struct in_place *state = &((struct cursor *)source->state)->in_place;
+	size_t count = GNN_MIN(bytes, source->size - state->position);
+
+	if (gnn_layer_read_spread(source, data, count, state->position, &state->crc, err) < 0)
+		return -1;
+	state->position += count;
+	if (state->position < source->size || state->crc == state->recorded_crc)
+		return (int64_t)count;
+	return verify(source, err) < 0 ? -1 : (int64_t)count;
+}
+
 static int64_t member_read(struct gnn_source *source, void *data, size_t bytes,
 			   struct gnn_error *err)
 {
 	struct cursor *cursor = source->state;
 	size_t done = 0;
 
+	if (cursor->in_place.active)
+		return read_in_place(source, data, bytes, err);
 	while (done < bytes) {
 		la_ssize_t got =
 			archive_read_data(cursor->archive, (char *)data + done, bytes - done);
@@ -203,23 +247,14 @@ static int member_read_at(const struct gnn_source *source, void *data, size_t by
 	return gnn_source_read_at(cursor->file, data, bytes, cursor->data_offset + offset, err);
 }
 
-/* A stored member of a zip is read in place, after one pass that verifies its checksum. */
+/* A stored member may be read out of order, after one pass that verifies its checksum. */
 static int member_settle(struct gnn_source *source, struct gnn_error *err)
 {
-	struct cursor *cursor = source->state;
-	const void *block;
-	size_t bytes;
-	la_int64_t offset;
-	int result;
+	const struct cursor *cursor = source->state;
 
-	if (!cursor->stored)
-		return 0;
-	do
-		result = archive_read_data_block(cursor->archive, &block, &bytes, &offset);
-	while (result == ARCHIVE_OK);
-	if (result != ARCHIVE_EOF)
-		return fail(cursor, source->name, err);
-	source->seekable = true;
+	if (cursor->stored && verify(source, err) < 0)
+		return -1;
+	source->seekable = cursor->stored;
 	return 0;
 }
 
@@ -245,6 +280,19 @@ static void describe_member(struct gnn_source *source)
 		source->seekable = archive_entry_sparse_count(cursor->entry) == 0;
 }
 
+static int try_in_place(struct gnn_source *source, struct gnn_error *err)
+{
+	struct cursor *cursor = source->state;
+	int found;
+
+	if (!cursor->stored || source->size <= BUFFER_BYTES)
+		return 0;
+	found = gnn_layer_find_zip_crc(cursor->file, cursor->data_offset, source->size,
+				       &cursor->in_place.recorded_crc, err);
+	cursor->in_place.active = found > 0;
+	return found < 0 ? -1 : 0;
+}
+
 static struct gnn_source *open_member(const struct gnn_source *container,
 				      const struct gnn_member *member, struct gnn_error *err)
 {
@@ -260,12 +308,13 @@ static struct gnn_source *open_member(const struct gnn_source *container,
 	cursor = source->state;
 	cursor->file = container->inner;
 	cursor->ordinal = member->ordinal;
-	if (member_restart(source, err) < 0) {
-		gnn_source_close(source);
-		return NULL;
+	if (member_restart(source, err) == 0) {
+		describe_member(source);
+		if (try_in_place(source, err) == 0)
+			return gnn_layer_start(source, err);
 	}
-	describe_member(source);
-	return gnn_layer_start(source, err);
+	gnn_source_close(source);
+	return NULL;
 }
 
 /* libarchive takes a tar that stops between two members for a whole one. */

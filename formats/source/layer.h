@@ -65,6 +65,14 @@ struct gnn_source *gnn_layer_open_memory(const char *name, const void *data, siz
 struct gnn_source *gnn_layer_list_directory(const char *path, const struct gnn_env *env,
 					    struct gnn_error *err);
 
+/* The layer's read_at, on all threads. It brings a CRC-32 up to date, unless `crc` is NULL. */
+int gnn_layer_read_spread(const struct gnn_source *source, void *data, size_t bytes,
+			  uint64_t offset, uint32_t *crc, struct gnn_error *err);
+
+/* For the member whose bytes lie at `start`. Returns 1, or 0 if it cannot tell, or -1. */
+int gnn_layer_find_zip_crc(const struct gnn_source *zip, uint64_t start, uint64_t bytes,
+			   uint32_t *crc, struct gnn_error *err);
+
 /* Replaces the layer by a scratch file that holds all its bytes. */
 int gnn_layer_spool(struct gnn_source *source, struct gnn_error *err);
 

@@ -53,7 +53,9 @@ static int64_t pull(struct gnn_source *source, void *data, size_t bytes, uint64_
 	if (!source->seekable)
 		return source->layer->read(source, data, bytes, err);
 	bytes = GNN_MIN(bytes, source->size - offset);
-	return source->layer->read_at(source, data, bytes, offset, err) < 0 ? -1 : (int64_t)bytes;
+	if (gnn_layer_read_spread(source, data, bytes, offset, NULL, err) < 0)
+		return -1;
+	return (int64_t)bytes;
 }
 
 static int read_head(struct gnn_source *source, struct gnn_error *err)

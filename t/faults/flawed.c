@@ -44,7 +44,7 @@ static int save_in_place(const char *text, struct gnn_error *err)
 static int save(const char *text, struct gnn_error *err)
 {
 	struct gnn_output *output = gnn_output_open("output", err);
-	int status = output ? gnn_write(output->fd, text, strlen(text), "output", err) : -1;
+	int status = output ? gnn_output_append(output, text, strlen(text), err) : -1;
 
 	if (output && has("careless"))
 		status = 0;

@@ -62,7 +62,7 @@ static int write_made(struct job *job, struct gnn_error *err)
 {
 	if (job->npz)
 		return gnn_npz_writer_append(job->npz, job->made, job->made_bytes, err);
-	return gnn_write(job->npy->fd, job->made, job->made_bytes, job->npy->path, err);
+	return gnn_output_append(job->npy, job->made, job->made_bytes, err);
 }
 
 static int run_task(void *context, size_t index, unsigned worker, struct gnn_error *err)

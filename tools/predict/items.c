@@ -95,8 +95,7 @@ static int write_piece(struct writer *writer, uint32_t first, uint32_t count, st
 		if (writer->ids && print_item(writer, first + i, writer->biases[i], err) < 0)
 			return -1;
 	}
-	return gnn_write(writer->output->fd, writer->rows, kept * row_bytes, writer->output->path,
-			 err);
+	return gnn_output_append(writer->output, writer->rows, kept * row_bytes, err);
 }
 
 static int write_all(struct writer *writer, struct gnn_error *err)

@@ -89,7 +89,7 @@ static int write_rows(struct gnn_output *output, const float *rows, size_t count
 	if (!gnn_all_finite(rows, count))
 		return gnn_fail(err, "the model's output is not finite; the features or weights of "
 				     "this graph are far larger than those it was trained on");
-	return output ? gnn_write(output->fd, rows, count * sizeof(*rows), output->path, err) : 0;
+	return output ? gnn_output_append(output, rows, count * sizeof(*rows), err) : 0;
 }
 
 /* The header waits for the first row, so that most failures print nothing. */

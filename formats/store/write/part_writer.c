@@ -4,7 +4,6 @@
  */
 #include "formats/store/write/part_writer.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -21,7 +20,6 @@
 #define ZSTD_CONTEXT_BYTES (768 * GNN_KIB)
 #define FLOAT_HASH_BITS 6
 #define MATCHLESS_LEVEL (-1000)
-#define WRITEBACK_BYTES (2 * GNN_MIB)
 
 struct writing {
 	struct gnn_part_file *file;
@@ -33,7 +31,7 @@ struct writing {
 	uint64_t chunk_count;
 	uint64_t index_bytes;
 	uint64_t largest_chunk;
-	uint64_t written_back;
+	uint64_t written;
 
 	_Atomic uint64_t next;
 	pthread_mutex_t lock;
@@ -184,19 +182,6 @@ static int encode(const struct writing *writing, struct lane *lane, struct gnn_p
 	return 0;
 }
 
-/* Starts the disk on what is written, so that little is left for the fsync. */
-static void write_back(struct writing *writing, uint64_t end)
-{
-	end -= end % WRITEBACK_BYTES;
-	if (end <= writing->written_back)
-		return;
-#ifdef SYNC_FILE_RANGE_WRITE
-	sync_file_range(writing->file->fd, (off_t)writing->written_back,
-			(off_t)(end - writing->written_back), SYNC_FILE_RANGE_WRITE);
-#endif
-	writing->written_back = end;
-}
-
 static int store(struct writing *writing, const struct lane *lane, struct gnn_part_chunk *chunk,
 		 struct gnn_error *err)
 {
@@ -205,7 +190,8 @@ static int store(struct writing *writing, const struct lane *lane, struct gnn_pa
 	if (gnn_hdf5_put_chunk(writing->hdf5, lane->array, lane->first, lane->stored, chunk, err) <
 	    0)
 		return -1;
-	write_back(writing, chunk->offset + chunk->bytes);
+	gnn_write_back(writing->file->fd, writing->written, chunk->offset + chunk->bytes);
+	writing->written = chunk->offset + chunk->bytes;
 	if (source->stored)
 		source->stored(source->context, lane->array, lane->first, lane->count, lane->rows);
 	return 0;
