@@ -83,5 +83,10 @@ large_fixtures() {
 	gnn-gen -q -o large.npz --nodes 10000 --edges 1500000 --features 256 --classes 4 &&
 		gnn-import -q -o large large.npz |
 		gnn-split -q --name few --sizes 40,10,10 >large.manifest &&
-		fit -o large.model --fanout 2,2 --eval-every 0 --no-test large.manifest >/dev/null
+		fit -o large.model --fanout 2,2 --eval-every 0 --no-test large.manifest >/dev/null &&
+		gnn-gen -q -o thin.npz --nodes 24000 --edges 48000 --features 8 --classes 4 &&
+		gnn-import -q -o thin thin.npz >thin.manifest &&
+		fit -o thin.model --hidden 128 --fanout 2,2,2 --epochs 0 thin.manifest >/dev/null &&
+		awk 'BEGIN { for (i = 0; i < 30000; i++) print "n" i % 20001, "n" i * i % 19997 }' \
+			>names.txt
 }
