@@ -183,6 +183,12 @@ kernels:.csr --layers 2 --kernels cusparse
 --device-memory --layers 2 --device-memory 1G
 --checkpoint-every --layers 2 --checkpoint-every 5
 END
+check 'JSON is UTF-8, even where the name of a directory is not' '
+	name=$(printf "\303\251\351\200\342\202") && cp -R graph "$name" &&
+	want="$(printf "\303\251")\\u00e9\\u20ac\\u00e2\\u201a\"" &&
+	gnn-train -q --device cpu --hidden 8 $brief --json "$name" | grep -F "\"dataset\":\"$want" &&
+	gnn-info --json "$name" | grep -F "/$want"
+'
 check 'options that count get no warning' '
 	for options in "--model mlp --fanout 3,3" "--model gin --layers 1 --hidden 4 --dropout 0" \
 		"--model agnn --layers 1 --hidden 4 --dropout 0.3 --sample-on cpu --kernels csr"; do

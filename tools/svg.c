@@ -19,14 +19,11 @@ int svg_check_name(const char *path, struct gnn_error *err)
 /* The length of the character at `text`, or 0 if XML has no such character. */
 static size_t character_bytes(const char *text)
 {
-	unsigned char first = (unsigned char)*text;
-	size_t bytes = 1 + (first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
-
-	if (first < ' ' || strnlen(text, bytes) < bytes || gnn_latin1_growth(text, bytes) > 0)
+	if ((unsigned char)*text < ' ')
 		return 0;
 	if (strncmp(text, "\xef\xbf\xbe", 3) == 0 || strncmp(text, "\xef\xbf\xbf", 3) == 0)
 		return 0;
-	return bytes;
+	return gnn_utf8_length(text, strnlen(text, 4));
 }
 
 void svg_escape(FILE *file, const char *text)

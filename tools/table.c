@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "formats/text/encoding.h"
+
 static void start_cell(struct table *table)
 {
 	if (table->in_row)
@@ -103,14 +105,22 @@ void table_end_row(struct table *table)
 
 void json_string(FILE *file, const char *text)
 {
+	const char *end = text + strlen(text);
+
 	fputc('"', file);
-	for (; *text; text++) {
-		if (*text == '"' || *text == '\\')
-			fprintf(file, "\\%c", *text);
-		else if ((unsigned char)*text < ' ')
-			fprintf(file, "\\u%04x", (unsigned)*text);
+	while (text < end) {
+		size_t bytes = gnn_utf8_length(text, (size_t)(end - text));
+		unsigned char first = (unsigned char)*text;
+
+		if (bytes == 0)
+			fprintf(file, "\\u%04x", (unsigned)gnn_windows_1252_code(first));
+		else if (first == '"' || first == '\\')
+			fprintf(file, "\\%c", first);
+		else if (first < ' ')
+			fprintf(file, "\\u%04x", first);
 		else
-			fputc(*text, file);
+			fwrite(text, 1, bytes, file);
+		text += bytes ? bytes : 1;
 	}
 	fputc('"', file);
 }

@@ -19,8 +19,10 @@ void table_string(struct table *table, const char *text);
 void table_number(struct table *table, const char *format, ...) GNN_PRINTF(2);
 void table_end_row(struct table *table);
 
-/* A quoted JSON string; a JSON number, or null for one that is not finite. */
+/* A byte that is not UTF-8, as in a file's name, is taken for Windows-1252, as in the inputs. */
 void json_string(FILE *file, const char *text);
+
+/* Or null, for one that is not finite. */
 void json_number(FILE *file, double value);
 
 /* A JSON array. */

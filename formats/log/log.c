@@ -295,7 +295,7 @@ static int take_lines(struct reader *reader, char *text, struct gnn_error *err)
 	return 0;
 }
 
-/* A dataset's name is recorded as the file system has it, which may not be in UTF-8. */
+/* Older logs, and messages, have names as the file system has them, which may not be UTF-8. */
 static int end_as_utf8(char **text, uint64_t bytes, struct gnn_error *err)
 {
 	size_t growth = gnn_latin1_growth(*text, bytes);

@@ -86,9 +86,9 @@ bool gnn_mend_line_ends(char *text, size_t bytes)
 	return ascii;
 }
 
-/* The length of the UTF-8 character here, or 0 if there is none. */
-static size_t character_bytes(const unsigned char *at, size_t left)
+size_t gnn_utf8_length(const char *text, size_t left)
 {
+	const unsigned char *at = (const unsigned char *)text;
 	unsigned lead = at[0];
 	size_t bytes = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
 	unsigned least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
@@ -104,7 +104,7 @@ static size_t character_bytes(const unsigned char *at, size_t left)
 	return bytes;
 }
 
-static uint32_t from_windows_1252(unsigned char byte)
+uint32_t gnn_windows_1252_code(unsigned char byte)
 {
 	static const uint16_t codes[32] = {
 		0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021,
@@ -122,10 +122,10 @@ size_t gnn_latin1_growth(const char *text, size_t bytes)
 	size_t growth = 0;
 
 	for (size_t i = 0; i < bytes;) {
-		size_t valid = in[i] < 0x80 ? 1 : character_bytes(in + i, bytes - i);
+		size_t valid = in[i] < 0x80 ? 1 : gnn_utf8_length(text + i, bytes - i);
 
 		if (!valid)
-			growth += from_windows_1252(in[i]) < 0x800 ? 1 : 2;
+			growth += gnn_windows_1252_code(in[i]) < 0x800 ? 1 : 2;
 		i += valid ? valid : 1;
 	}
 	return growth;
@@ -136,10 +136,10 @@ void gnn_latin1_mend(const char *text, size_t bytes, char *out)
 	const unsigned char *in = (const unsigned char *)text;
 
 	for (size_t i = 0; i < bytes;) {
-		size_t valid = character_bytes(in + i, bytes - i);
+		size_t valid = gnn_utf8_length(text + i, bytes - i);
 
 		if (!valid)
-			out += gnn_utf8_put(from_windows_1252(in[i++]), out);
+			out += gnn_utf8_put(gnn_windows_1252_code(in[i++]), out);
 		while (valid--)
 			*out++ = text[i++];
 	}

@@ -28,6 +28,12 @@ size_t gnn_utf16_decode(enum gnn_encoding encoding, const unsigned char *in, siz
 /* Makes each CR that no LF follows an LF. Returns whether all is ASCII. Reads text[bytes]. */
 bool gnn_mend_line_ends(char *text, size_t bytes);
 
+/* The length of the UTF-8 character that starts the `left` bytes, or 0 if there is none. */
+size_t gnn_utf8_length(const char *text, size_t left);
+
+/* The character that a byte from 0x80 up stands for. */
+uint32_t gnn_windows_1252_code(unsigned char byte);
+
 /* A byte that is no part of a UTF-8 character is Windows-1252, which includes Latin-1. */
 size_t gnn_latin1_growth(const char *text, size_t bytes);
 
