@@ -117,6 +117,12 @@ check 'a new directory appears only with its split' '
 	gnn-split -o new/ ring | gnn-info --check && test "$(ls -A new | wc -l)" = 1
 '
 
+check '-o - is a directory, new or not, and a warning says so' '
+	gnn-split -o - ring 2>err | gnn-info --check && grep "warning: -o - names a directory" err &&
+	gnn-blocks -o - ring 2>err | gnn-info --check && grep "warning: -o - names a directory" err &&
+	test "$(ls ./- | wc -l)" = 2
+'
+
 if [ "$(id -u)" = 0 ]; then
 	skip 'a read-only dataset suggests -o' 'root may write anywhere'
 else

@@ -164,11 +164,18 @@ static int write_with_directory(struct gnn_dataset *dataset,
 int gnn_derived_write(struct gnn_dataset *dataset, const struct gnn_derived_target *target,
 		      const struct gnn_part_source *source, struct gnn_error *err)
 {
-	if (gnn_derived_check_name(dataset, source->kind, target->name, err) < 0)
+	struct gnn_derived_target place = *target;
+
+	if (gnn_derived_check_name(dataset, source->kind, place.name, err) < 0)
 		return -1;
-	if (target->directory && access(target->directory, F_OK) < 0)
-		return write_with_directory(dataset, target, source, err);
-	return write_to_directory(dataset, target, source, err);
+	if (place.directory && strcmp(place.directory, "-") == 0) {
+		gnn_warn(&dataset->env, "-o - names a directory called '-'; the manifest is "
+					"printed even without -o");
+		place.directory = "./-";
+	}
+	if (place.directory && access(place.directory, F_OK) < 0)
+		return write_with_directory(dataset, &place, source, err);
+	return write_to_directory(dataset, &place, source, err);
 }
 
 static int read_roles(void *context, unsigned array, uint64_t first, uint64_t count, void *rows,
