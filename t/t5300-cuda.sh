@@ -57,7 +57,16 @@ END
 check_cuda 'a model that cannot use cuSPARSE says so' '
 	set -- --device cuda --kernels cusparse --epochs 0 --no-test --eval-every 0 dense &&
 	train a --model gat "$@" && grep "warning: .*no kernels in cuSPARSE" a.err &&
-	train a --model gcn "$@" && ! grep warning a.err
+	train b --model agnn "$@" && grep "warning: .*only in training with --full" b.err &&
+	train c --model agnn --full "$@" && ! grep warning c.err &&
+	train c --model gcn "$@" && ! grep warning c.err
+'
+check_cuda 'and so does gnn-predict, unless cuSPARSE multiplies sparse features' '
+	set -- gnn-predict -q --device cuda --kernels cusparse --nodes train &&
+	"$@" a dense 2>&1 >out | grep "warning: .*no kernels in cuSPARSE" &&
+	"$@" b dense 2>&1 >out | grep "warning: .*only in training with --full" &&
+	"$@" c dense >out 2>err && test ! -s err &&
+	train d --model gat --epochs 0 --layers 1 sparse && "$@" d sparse >out 2>err && test ! -s err
 '
 check_cuda 'the bytes are the same piped, with --features, and on 5 threads' '
 	for graph in dense sparse; do

@@ -10,6 +10,7 @@ libtrainer_a_SOURCES += \
 	trainer/data/placement.c trainer/data/rows.c trainer/data/rows.h \
 	trainer/data/statistics.c trainer/data/table.c trainer/data/table.h \
 	trainer/data/transfer.c trainer/data/transform.c trainer/data/transform.h \
+	trainer/cusparse.c trainer/cusparse.h \
 	trainer/engine.c trainer/engine.h trainer/infer/infer.c trainer/infer/infer.h \
 	trainer/infer/order.c trainer/infer/order.h trainer/infer/plan.c trainer/infer/plan.h \
 	trainer/infer/predict.c trainer/infer/predict.h trainer/infer/sweep.c \

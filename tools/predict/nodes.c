@@ -213,6 +213,8 @@ static int infer(struct prediction *self, const struct cli *cli, double *seconds
 	if (!self->backend)
 		return -1;
 	warn_of_inference_device(self->backend, &cli->env);
+	self->inference.cusparse =
+		device.kernels == GNN_KERNELS_CUSPARSE && !self->backend->host_memory;
 	if (gnn_relay_open(&self->relay, &self->inference, model->settings.out_width,
 			   embedding_width(model->network), &cli->env, err) < 0 ||
 	    gnn_predict(model, self->corpus, self->backend, self->request->score && gnn_rank() == 0,

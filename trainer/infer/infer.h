@@ -15,7 +15,8 @@ struct gnn_inference {
 	gnn_rows_receiver
 		*embeddings; /* the last unit's input, if it is not the first; may be NULL */
 	void *context;
-	bool int8; /* gnn_predict then takes trainer/quant/int8 */
+	bool int8;     /* gnn_predict then takes trainer/quant/int8 */
+	bool cusparse; /* a GPU was asked for it, and gnn_predict warns if it has no use */
 };
 
 int gnn_infer(struct gnn_engine *engine, struct gnn_corpus *corpus,

@@ -1,5 +1,6 @@
 #include "trainer/infer/predict.h"
 
+#include "trainer/cusparse.h"
 #include "trainer/infer/plan.h"
 #include "trainer/quant/int8/infer.h"
 #include "trainer/quant/marks.h"
@@ -61,6 +62,8 @@ int gnn_predict(struct gnn_model *model, struct gnn_corpus *corpus, struct gnn_b
 	    (int8 || gnn_infer_check_scratch(&engine, corpus, inference->nodes, err) == 0)) {
 		double start = gnn_now();
 
+		if (inference->cusparse)
+			gnn_warn_unless_cusparse(&engine, corpus, false);
 		gnn_engine_set(&engine, GNN_VALUES, model->values);
 		status = (int8 ? gnn_int8_infer : gnn_infer)(&engine, corpus, inference, err);
 		*seconds = gnn_now() - start;

@@ -285,6 +285,20 @@ bool gnn_network_takes_sparse(const struct gnn_network *network)
 	return network->settings.reduction != GNN_REDUCE_MAX;
 }
 
+bool gnn_network_has_layer(const struct gnn_network *network, const struct gnn_layer_ops *ops)
+{
+	for (unsigned u = 0; u < network->unit_count; u++)
+		if (network->units[u].layer.ops == ops)
+			return true;
+	return false;
+}
+
+bool gnn_network_sums_over_edges(const struct gnn_network *network)
+{
+	return network->hop_count > 0 && !gnn_network_has_layer(network, &gnn_gat_layer) &&
+	       !network->needs.coordinates && network->settings.reduction != GNN_REDUCE_MAX;
+}
+
 bool gnn_network_rows_are_independent(const struct gnn_network *network)
 {
 	return network->settings.norm != GNN_NORM_BATCH &&

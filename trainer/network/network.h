@@ -53,6 +53,11 @@ void gnn_network_free(struct gnn_network *network);
 /* Points the parameters into device arrays. `gradients` may be NULL. */
 void gnn_network_bind(struct gnn_network *network, float *values, float *gradients);
 
+bool gnn_network_has_layer(const struct gnn_network *network, const struct gnn_layer_ops *ops);
+
+/* Whether its work on edges is sparse products, which tiles and cuSPARSE can take. */
+bool gnn_network_sums_over_edges(const struct gnn_network *network);
+
 /* Whether the first unit can read sparse features. */
 bool gnn_network_takes_sparse(const struct gnn_network *network);
 

@@ -3,18 +3,10 @@
 #include "formats/store/blocks.h"
 #include "kernels/plan/plan.h"
 #include "lib/memory.h"
-#include "trainer/models.h"
+#include "trainer/cusparse.h"
 
 /* An estimate, not yet measured: tiles should lose below 16 edges each, and win from here on. */
 #define DENSE_TILE 32
-
-static bool sums_over_edges(const struct gnn_network *network)
-{
-	const struct gnn_layer_ops *first = network->units[0].layer.ops;
-
-	return first != &gnn_gat_layer && !network->needs.coordinates &&
-	       network->settings.reduction != GNN_REDUCE_MAX;
-}
 
 /* Why tiles will not be used however dense they are, or NULL. */
 static const char *obstacle_to_tiles(const struct gnn_training *options,
@@ -26,7 +18,7 @@ static const char *obstacle_to_tiles(const struct gnn_training *options,
 		return "tiles need a GPU";
 	if (!options->full)
 		return "tiles need --full";
-	if (!sums_over_edges(engine->network))
+	if (!gnn_network_sums_over_edges(engine->network))
 		return "this model has no kernels for tiles";
 	if (options->backend.kernels == GNN_KERNELS_AUTO &&
 	    options->backend.precision == GNN_PRECISION_F32)
@@ -78,20 +70,6 @@ static bool weigh_tiles(const struct gnn_blocks *blocks, const struct gnn_traini
 	return false;
 }
 
-/* cuSPARSE takes the sums over edges, PinSAGE's too, and the product with sparse features. */
-static const char *obstacle_to_cusparse(const struct gnn_engine *engine,
-					const struct gnn_corpus *corpus)
-{
-	const struct gnn_network *network = engine->network;
-
-	if (engine->backend->host_memory)
-		return "cuSPARSE needs a GPU";
-	if (corpus->table.sparse || gnn_is_pinsage(&network->settings) ||
-	    (network->hop_count > 0 && sums_over_edges(network)))
-		return NULL;
-	return "this model has no kernels in cuSPARSE";
-}
-
 /* Kernels that were asked for and will not run get a warning, and auto's choice a note. */
 static void announce_others(const struct gnn_training *options, const struct gnn_engine *engine,
 			    const struct gnn_corpus *corpus, const char *obstacle)
@@ -102,8 +80,8 @@ static void announce_others(const struct gnn_training *options, const struct gnn
 	const char *reason = obstacle ? obstacle : "there are no blocks; see gnn-blocks";
 
 	if (asked == GNN_KERNELS_CUSPARSE)
-		reason = obstacle_to_cusparse(engine, corpus);
-	if (asked == GNN_KERNELS_TILES || (asked == GNN_KERNELS_CUSPARSE && reason))
+		gnn_warn_unless_cusparse(engine, corpus, options->full);
+	else if (asked == GNN_KERNELS_TILES)
 		gnn_warn(corpus->env, "kernels: csr, since %s", reason);
 	else if (asked == GNN_KERNELS_AUTO && had_choice)
 		gnn_note(corpus->env, "kernels: csr, since %s", reason);
